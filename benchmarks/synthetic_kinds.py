@@ -20,13 +20,12 @@ from ivr.answers import carriers
 from ivr.answers.code import Code
 from ivr.answers.grammar import ANY_WORD, sample_words
 from ivr.answers.kind import Kind
-from ivr.answers.kinds import KINDS
+from ivr.answers.kinds import KINDS, written_kind
 from ivr.answers.letters import alphabet_words, say_letter
 from ivr.answers.numbers import SMALL
 from ivr.audio import SAMPLE_RATE, Pcm, write_wav
 from ivr.resources import cache_folder
 from ivr.speech import channel
-from ivr.speech.trials import written_kind
 from ivr.speech.verdict import Level
 from ivr.speech.voice import render_prompt
 from ivr.training.claims import wrong_claims
@@ -119,7 +118,7 @@ def trials(folder: Path, answers: int) -> Iterator[list[str]]:
     yield ["audio", "kind", "expected", "group", "line", "locale", "options", "speaker", "said"]
     for name, locale in tqdm([(name, locale) for name in KINDS for locale in VOICES], "Speaking"):
         options = OPTIONS if name == "choice" else ""
-        kind = written_kind(name, locale, "", options, "")
+        kind = written_kind(name, locale, {"options": options})
         for number in range(answers):
             stem = f"{name}-{locale}-{number}"
             random = Random(stem)

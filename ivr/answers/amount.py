@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from random import Random
+from typing import Annotated
 
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import END, Grammar
-from ivr.answers.kind import InvalidFormat, InvalidValue, Kind, Locale
+from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue, Kind
+from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import (
     SCALES,
     any_number,
@@ -23,11 +25,8 @@ from ivr.answers.text import tidy
 MAX_TOLERANCE = 100
 
 _LIMIT = 100 * 10**9  # In cents.
-# The plural, the singular, and the informal word.
-_UNITS = {"en-US": ("dollars", "dollar", "bucks"), "en-GB": ("pounds", "pound", "quid")}
-_CENTS = {"en-US": ("cents", "cent"), "en-GB": ("pence", "penny", "P")}
+_TOLERANCE = FormatKey(float, "For an amount: how far off the answer may be, either way.")
 _EXACTLY = ("even", "exactly")
-_SIGNS = {"en-US": r"us\$|\$|usd|dollars?", "en-GB": "£|gbp|pounds?"}
 _NUMBERS = [
     re.compile(r"([0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]{1,2}|[0-9]{2}00+))?"),
     re.compile(r"([0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),([0-9]{1,2})"),  # A decimal comma.
@@ -37,7 +36,7 @@ _NUMBERS = [
 @dataclass(frozen=True, kw_only=True)
 class Amount(Kind):
     name = "amount"
-    tolerance: float = 0  # How far off an answer may be, either way, in dollars or pounds.
+    tolerance: Annotated[float, _TOLERANCE] = 0
 
     def __post_init__(self) -> None:
         if isinstance(self.tolerance, str):  # From an option, a cell or a form.
@@ -47,7 +46,8 @@ class Amount(Kind):
             raise InvalidFormat(f"tolerance must be a number from 0 to {MAX_TOLERANCE}")
 
     def parse(self, text: str) -> str:
-        sign = _SIGNS[self.locale]
+        written = (*self.conventions.currency_signs, *self.conventions.currency_words[:2])
+        sign = "|".join(map(re.escape, written))
         text = re.sub(f"^({sign}) ?| ?({sign})$", "", tidy(text).lower())
         text = re.sub(r"(?<=[0-9])[ '](?=[0-9]{3}\b)", "", text)
         if re.fullmatch(r"[0-9]+\.[0-9]{2}(0{6}|9{6})[0-9]*", text):  # A float's rounding error.
@@ -58,8 +58,8 @@ class Amount(Kind):
                 if cents < _LIMIT:
                     return _stored(cents)
         raise InvalidValue(
-            f"expected {_UNITS[self.locale][0]} from 0 to under a billion, with no minus sign "
-            "and at most two decimals, such as 1,234.50"
+            f"expected {self.conventions.currency_words[0]} from 0 to under a billion, "
+            "with no minus sign and at most two decimals, such as 1,234.50"
         )
 
     def spoken(self, value: str) -> Grammar:
@@ -68,9 +68,11 @@ class Amount(Kind):
     def say(self, value: str) -> str:
         units, cents = divmod(_in_cents(value), 100)
         parts = (
-            [f"{cardinal(units)} {_UNITS[self.locale][units == 1]}"] if units or not cents else []
+            [f"{cardinal(units)} {self.conventions.currency_words[units == 1]}"]
+            if units or not cents
+            else []
         )
-        parts += [f"{cardinal(cents)} {_CENTS[self.locale][cents == 1]}"] if cents else []
+        parts += [f"{cardinal(cents)} {self.conventions.cent_words[cents == 1]}"] if cents else []
         return " and ".join(parts)
 
     def rivals(self) -> Grammar:
@@ -86,18 +88,21 @@ class Amount(Kind):
         # Round sums are common. Beyond them, payments spread over a hundred or so.
         return min(1, 0.01 + 2 * self.tolerance / 100)
 
+    def say_hint(self) -> str:
+        return "Say just the amount."
+
     def key_lengths(self) -> tuple[int, ...]:
         return ()
 
     def keyed(self, value: str) -> frozenset[str]:
+        """Always in cents. A sum below a dollar may have its zeros: 5, 05 or 005."""
         accepted = self._accepted(value)
-        whole = [str(cents // 100) for cents in accepted if cents % 100 == 0]
-        # Bare digits below a dollar would read as whole dollars, so those take their zero: 050.
-        return frozenset(whole + [f"{cents:03}" for cents in accepted])
+        return frozenset(f"{cents:0{width}}" for cents in accepted for width in (1, 2, 3))
 
     def key_hint(self) -> str:
-        units, cents = _UNITS[self.locale][0], _CENTS[self.locale][0]
-        return f"Key in the {units} and two digits for the {cents}, then press {self.end_key}."
+        units, cents = self.conventions.currency_words[0], self.conventions.cent_words[0]
+        end = self.conventions.hash_key
+        return f"Key in the {units} and two digits for the {cents}, then press {end}."
 
     def _accepted(self, value: str) -> range:
         cents, margin = _in_cents(value), round(self.tolerance * 100)
@@ -145,7 +150,7 @@ class _Endings:
         decimals += [cardinal(number) for number in some if number >= 10]
         decimals += [cardinal(number // 10) for number in some if number % 10 == 0]
 
-        cents_word = builder.phrases(_CENTS[locale])
+        cents_word = builder.phrases(CONVENTIONS[locale].cent_words)
         self.cents_alone = builder.phrases(counts, cents_word)
         counted = builder.either(
             builder.phrases(counts + pairs, builder.either(END, cents_word)),
@@ -153,10 +158,14 @@ class _Endings:
         )
         exactly = builder.optional(_EXACTLY, whole)
         self.named = builder.phrases(
-            _UNITS[locale], builder.either(exactly, builder.optional(["and"], counted))
+            CONVENTIONS[locale].currency_words,
+            builder.either(exactly, builder.optional(["and"], counted)),
         )
         self.point = builder.fork(
-            ("point", builder.phrases(decimals, builder.optional(_UNITS[locale])))
+            (
+                "point",
+                builder.phrases(decimals, builder.optional(CONVENTIONS[locale].currency_words)),
+            )
         )
         # After "one hundred", a bare "fifty" would make it 150.
         self.after_scale = builder.either(exactly, self.named, self.point)
@@ -172,7 +181,7 @@ class _Endings:
 def _rivals(locale: Locale) -> Grammar:
     builder = Builder()
     ending = _Endings(builder, locale, range(100))
-    cents = builder.phrases(_CENTS[locale])
+    cents = builder.phrases(CONVENTIONS[locale].cent_words)
     # The loop itself takes the bare cents of "twelve fifty".
     then = builder.fork(("", ending.after_scale), ("", cents))
     number = any_number(builder, locale, then, between=["and"], scales=SCALES)
@@ -183,11 +192,15 @@ def _rivals(locale: Locale) -> Grammar:
 def _complete(locale: Locale, finished: bool) -> Grammar:
     """A bare number may go on after any pause. Cents or a currency show that it is whole."""
     builder = Builder()
-    cents = builder.phrases(_CENTS[locale])
+    cents = builder.phrases(CONVENTIONS[locale].cent_words)
     counts = [cardinal(number) for number in range(100)]
     if finished:
         counted = builder.optional(["and"], builder.phrases(counts, cents))
-        named, point, price = builder.phrases(_UNITS[locale], counted), None, None
+        named, point, price = (
+            builder.phrases(CONVENTIONS[locale].currency_words, counted),
+            None,
+            None,
+        )
     else:
         ending = _Endings(builder, locale, range(100))
         named, point, price = ending.named, ending.point, builder.phrases(counts, ending.pair)

@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from random import Random
-from typing import Self
+from typing import Annotated, Self
 
 from ivr.answers.aliases import Alias, as_said, written
 from ivr.answers.builder import Builder
 from ivr.answers.grammar import Grammar
-from ivr.answers.kind import InvalidFormat, InvalidValue, Kind, Locale
+from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue, Kind
+from ivr.answers.locales import Locale
 from ivr.answers.phrase import phrase_wordings, read_phrases
 
 MAX_OPTIONS = 100
+
+_OPTIONS = FormatKey(str, "For a choice: what there is to choose from.", many=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Kind):
     name = "choice"
-    options: Sequence[str] = ()
+    options: Annotated[Sequence[str], _OPTIONS] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.options, list | tuple) or not 2 <= len(self.options) <= MAX_OPTIONS:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from random import Random
 from string import digits as DIGITS
-from typing import Self
+from typing import Annotated, Self
 
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import END, Grammar
-from ivr.answers.kind import InvalidFormat, InvalidValue, Kind, Locale
+from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue, Kind
 from ivr.answers.letters import LETTERS, say_letter, spelling_phrases
-from ivr.answers.numbers import REPEATS, SMALL, any_number
+from ivr.answers.locales import CONVENTIONS, Locale
+from ivr.answers.numbers import SMALL, any_number
 from ivr.answers.strings import Groups, Length, allowed_lengths, check_length
 from ivr.answers.text import on_keys, tidy
 
@@ -24,8 +25,9 @@ _POSTCODE_AREAS = ("B", "BS", "CF", "E", "EH", "G", "L", "LS", "M", "N", "NE", "
 @dataclass(frozen=True, kw_only=True)
 class Code(Kind):
     name = "code"
+    spelled = True
     length: Length = None
-    postcode: bool = False
+    postcode: Annotated[bool, FormatKey(bool, "For a code: it is a British postcode.")] = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "length", allowed_lengths(self.length) or None)
@@ -81,6 +83,9 @@ class Code(Kind):
         # On the keypad a letter is one of eight keys. Codes share prefixes, so one comes free.
         return 0.125 ** max(1, min(self.lengths, default=5) - 1)
 
+    def say_hint(self) -> str:
+        return "Say each letter and digit in turn."
+
     def key_lengths(self) -> tuple[int, ...]:
         return self.lengths
 
@@ -88,12 +93,14 @@ class Code(Kind):
         return frozenset([on_keys(value)])
 
     def key_hint(self) -> str:
-        ending = "" if len(self.lengths) == 1 else f" Then press {self.end_key}."
+        ending = "" if len(self.lengths) == 1 else f" Then press {self.conventions.hash_key}."
         return f"Key it in. For a letter, press the key that shows it, once.{ending}"
 
     def _is_postcode(self, value: str) -> bool:
         return self.postcode or (
-            self.locale == "en-GB" and not self.length and bool(_POSTCODE.fullmatch(value))
+            self.conventions.lettered_postcodes
+            and not self.length
+            and bool(_POSTCODE.fullmatch(value))
         )
 
     def _inward(self, builder: Builder, slots: list[str]) -> Rest:
@@ -118,5 +125,5 @@ def _complete(kind: Code) -> Grammar:
 @lru_cache
 def _rivals(locale: Locale) -> Grammar:
     builder = Builder()
-    also = [*spelling_phrases(), *REPEATS[locale]]
+    also = [*spelling_phrases(), *CONVENTIONS[locale].repeats]
     return builder.finish(any_number(builder, locale, END, also, between=_SEPARATORS))

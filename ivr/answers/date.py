@@ -10,11 +10,11 @@ from random import Random
 
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import Grammar
-from ivr.answers.kind import Kind, Locale
+from ivr.answers.kind import Kind
+from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import (
     SMALL,
     TENS,
-    ZEROS,
     cardinal,
     digit_by_digit,
     joined,
@@ -34,7 +34,7 @@ class Date(Kind):
 
     def parse(self, text: str) -> str:
         found = readings(text)
-        return found.get("DMY" if self.locale == "en-GB" else "MDY") or found.popitem()[1]
+        return found.get("DMY" if self.conventions.day_first else "MDY") or found.popitem()[1]
 
     def spoken(self, value: str) -> Grammar:
         day = date.fromisoformat(value)
@@ -46,7 +46,7 @@ class Date(Kind):
     def say(self, value: str) -> str:
         day = date.fromisoformat(value)
         month, year = MONTHS[day.month - 1].title(), _year_wordings(day.year, self.locale)[0][0]
-        if self.locale == "en-GB":
+        if self.conventions.day_first:
             return f"the {ordinal(day.day)} of {month}, {year}"
         return f"{month} {ordinal(day.day)}, {year}"
 
@@ -57,7 +57,7 @@ class Date(Kind):
     def complete(self) -> Grammar:
         # After a day and a month, these are more likely the start of a year than the whole.
         centuries = frozenset(
-            ["nineteen", "twenty", "one nine", *joined(["two"], ZEROS[self.locale])]
+            ["nineteen", "twenty", "one nine", *joined(["two"], self.conventions.zeros)]
         )
         return _any_date(self.locale, centuries, self.finished)
 
@@ -67,23 +67,32 @@ class Date(Kind):
     def guess_chance(self) -> float:
         return 1 / (365 * 30)  # A stranger can tell a caller's generation.
 
+    def say_hint(self) -> str:
+        return f"Say the {', '.join(self._order)} and year."
+
     def key_lengths(self) -> tuple[int, ...]:
         return (8,)
 
     def keyed(self, value: str) -> frozenset[str]:
         year, month, day = value.split("-")
-        return frozenset([(day + month if self.locale == "en-GB" else month + day) + year])
+        return frozenset([(day + month if self.conventions.day_first else month + day) + year])
 
     def valid_keys(self, keys: str) -> bool:
         if super().valid_keys(keys):
-            month, day = (keys[2:4], keys[:2]) if self.locale == "en-GB" else (keys[:2], keys[2:4])
+            month, day = (
+                (keys[2:4], keys[:2]) if self.conventions.day_first else (keys[:2], keys[2:4])
+            )
             with suppress(ValueError):  # No such date.
                 return date(int(keys[4:]), int(month), int(day)).year in YEARS
         return False
 
     def key_hint(self) -> str:
-        first, second = ("day", "month") if self.locale == "en-GB" else ("month", "day")
+        first, second = self._order
         return f"Key in two digits for the {first}, two for the {second}, and four for the year."
+
+    @property
+    def _order(self) -> tuple[str, str]:
+        return ("day", "month") if self.conventions.day_first else ("month", "day")
 
 
 def _year_wordings(year: int, locale: Locale) -> tuple[list[str], list[str], list[str]]:
@@ -144,7 +153,7 @@ def _dates(
     counted = [words for month in months for words in (ordinal(month), *_field(month, locale))]
     month = builder.phrases(counted, years.any)
     last_month = builder.fork(("", name), ("of", builder.fork(("", name), ("the", month))))
-    after_ordinal = builder.either(last_month, month if locale == "en-GB" else None)
+    after_ordinal = builder.either(last_month, month if CONVENTIONS[locale].day_first else None)
     first_day = builder.paths(
         [(words, after_ordinal) for words in ordinals] + [(words, last_month) for words in numbers]
     )
@@ -169,7 +178,9 @@ def _numeric(locale: Locale) -> dict[tuple[int, int], list[str]]:
     usual, reverse = defaultdict(set), defaultdict(set)
     for offset in range(366):
         day = date(2000, 1, 1) + timedelta(days=offset)
-        first, second = (day.day, day.month) if locale == "en-GB" else (day.month, day.day)
+        first, second = (
+            (day.day, day.month) if CONVENTIONS[locale].day_first else (day.month, day.day)
+        )
         for words in _two_fields(first, second, locale):
             usual[words].add((day.month, day.day))
         if day.day > 12:
@@ -209,7 +220,7 @@ def _any_date(
         grouped = [
             words
             for words in grouped
-            if not words.endswith(open_ends) and words.split()[0] not in ZEROS[locale]
+            if not words.endswith(open_ends) and words.split()[0] not in CONVENTIONS[locale].zeros
         ]
         four, two = [words for words in four if not words.endswith(open_ends)], []
     if yearless:

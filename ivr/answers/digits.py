@@ -9,13 +9,13 @@ from typing import Self
 
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import END, Grammar
-from ivr.answers.kind import InvalidValue, Kind, Locale
-from ivr.answers.numbers import REPEATS, SMALL, any_number, digit_by_digit, joined
+from ivr.answers.kind import InvalidValue, Kind
+from ivr.answers.locales import CONVENTIONS, Locale
+from ivr.answers.numbers import SMALL, any_number, digit_by_digit, joined
 from ivr.answers.strings import Groups, Length, allowed_lengths, check_length
 from ivr.answers.text import tidy
 
 _DASHES_FROM = 9  # Shorter numbers are not written with dashes that people read out.
-_FREEPHONE = {"en-US": {10: "800", 11: "1800"}, "en-GB": {10: "0800", 11: "0800"}}
 _WRITTEN = re.compile(
     r"""\+?[0-9(][0-9 ()/-]*             # with a phone number's punctuation
       | (\+?[0-9]{1,2}[. ])?(\(?[0-9]{3,5}\)?[. ]+)+[0-9]{4,6}  # with dots, but no decimal
@@ -56,7 +56,7 @@ class Digits(Kind):
     def _as_callers_give_it(self, text: str) -> str:
         """Without the home country's code, or the last four of a ZIP+4 where five are asked."""
         digits = re.sub("[^0-9]", "", text)
-        if self.locale == "en-GB" and re.match(r"\+ ?44|0044 ", text):
+        if self.conventions.region == "GB" and re.match(r"\+ ?44|0044 ", text):
             national = "0" + subscriber_number(text)
         elif re.fullmatch("1[2-9][0-9]{9}", digits) and (text != digits or self.lengths == (7, 10)):
             national = subscriber_number(text) if self.lengths or text.startswith("+") else digits
@@ -91,6 +91,9 @@ class Digits(Kind):
         # People's numbers cluster (zip codes, area codes, PINs), so one digit comes free.
         return 0.1 ** max(1, min(self.lengths, default=4) - 1)
 
+    def say_hint(self) -> str:
+        return "Say it one digit at a time."
+
     def key_lengths(self) -> tuple[int, ...]:
         return self.lengths
 
@@ -104,7 +107,7 @@ class Digits(Kind):
                 if self.lengths == (1,)
                 else f"Key in the {self.lengths[0]} digits."
             )
-        return f"Key in the digits, then press {self.end_key}."
+        return f"Key in the digits, then press {self.conventions.hash_key}."
 
     def _grammar(self, slots: list[str], lengths: tuple[int, ...]) -> Grammar:
         builder = Builder()
@@ -117,7 +120,7 @@ class Digits(Kind):
     def _freephone(self, groups: Groups) -> Rest:
         """Lets a number follow "eight hundred", where the length rules out 805 and the like."""
         length = len(groups.slots)
-        prefix = _FREEPHONE[self.locale].get(length)
+        prefix = self.conventions.freephone.get(length)
         if not prefix or length not in self.lengths or {length - 1, length - 2} & {*self.lengths}:
             return None
         if not all(digit in slot for digit, slot in zip(prefix, groups.slots, strict=False)):
@@ -135,5 +138,5 @@ def _complete(kind: Digits) -> Grammar:
 def _rivals(locale: Locale) -> Grammar:
     builder = Builder()
     digits = [word for digit in DIGITS for word in digit_by_digit(digit, locale)]
-    repeats = joined(REPEATS[locale], digits)
+    repeats = joined(CONVENTIONS[locale].repeats, digits)
     return builder.finish(any_number(builder, locale, END, also=repeats, between=["dash"]))

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from random import Random
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 from ivr.answers.grammar import Grammar
+from ivr.answers.locales import CONVENTIONS, Conventions
+from ivr.answers.locales import Locale as Locale
 from ivr.errors import IvrError
-
-Locale = Literal["en-US", "en-GB"]
 
 
 class InvalidValue(IvrError):
@@ -17,6 +17,15 @@ class InvalidValue(IvrError):
 
 class InvalidFormat(IvrError):
     """A question's kind, locale or format cannot be used."""
+
+
+@dataclass(frozen=True)
+class FormatKey:
+    """Annotates a field of a kind. Dialogues, `ivr verify`, tables and the API then all take it."""
+
+    type: type[int] | type[float] | type[bool] | type[str]
+    help: str
+    many: bool = False  # Whether it takes a list of that type as well.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +37,7 @@ class Kind(ABC):
 
     name: ClassVar[str]
     open_vocabulary: ClassVar[bool] = False  # Whether any word at all can be a value.
+    spelled: ClassVar[bool] = False  # Whether callers may spell a value.
     locale: Locale = "en-US"
     finished: bool = False  # Set by `longest`. It is no part of a question's format.
 
@@ -67,9 +77,12 @@ class Kind(ABC):
         return self if self.complete() is None else replace(self, finished=True)
 
     @property
-    def end_key(self) -> str:
-        """What callers call #."""
-        return "hash" if self.locale == "en-GB" else "pound"
+    def conventions(self) -> Conventions:
+        return CONVENTIONS[self.locale]
+
+    def say_hint(self) -> str:
+        """A sentence that tells the caller how to say the answer."""
+        return "Say just the answer."
 
     def key_lengths(self) -> tuple[int, ...] | None:
         """Counts of keys that make a whole answer: () for any count, None if it has no keys."""

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import ANY_WORD
-from ivr.answers.kind import Locale
+from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.text import entries
 
 LETTERS = ascii_uppercase
@@ -52,6 +52,4 @@ def spelling_phrases() -> list[str]:
 
 def say_letter(letter: str, locale: Locale) -> str:
     """A synthesiser takes a lone "A" for the article, and an American one says "zee"."""
-    if letter == "Z" and locale == "en-GB":
-        return "zed"
-    return "eigh" if letter == "A" else letter
+    return {"A": "eigh", "Z": CONVENTIONS[locale].letter_z}.get(letter, letter)

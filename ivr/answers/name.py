@@ -9,9 +9,9 @@ from random import Random
 from ivr.answers.aliases import Alias, Word, as_said, is_latin, read_aliases, write_aliases, written
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import ANY_WORD, END, Grammar
-from ivr.answers.kind import InvalidValue, Kind, Locale
+from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.letters import LINKS, spelling_phrases
-from ivr.answers.numbers import REPEATS
+from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.strings import Groups
 from ivr.answers.text import entries, on_keys, unaccented
 
@@ -35,6 +35,7 @@ _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe"
 class Name(Kind):
     name = "name"
     open_vocabulary = True
+    spelled = True
 
     def parse(self, text: str) -> str:
         if text.isascii() and text.isalpha() and len(text) <= MAX_LETTERS:
@@ -64,6 +65,9 @@ class Name(Kind):
     def guess_chance(self) -> float:
         return 0.01  # About the share of the commonest surname.
 
+    def say_hint(self) -> str:
+        return "Say just the name."
+
     def key_lengths(self) -> tuple[int, ...]:
         return ()
 
@@ -74,7 +78,8 @@ class Name(Kind):
         return bool(re.fullmatch("[2-9]+", keys))
 
     def key_hint(self) -> str:
-        return f"Spell it on the keypad, with one press for each letter, then press {self.end_key}."
+        end = self.conventions.hash_key
+        return f"Spell it on the keypad, with one press for each letter, then press {end}."
 
 
 def _split(text: str) -> list[str]:
@@ -161,5 +166,5 @@ def _rivals(locale: Locale) -> Grammar:
         "it's",
     ]
     return builder.finish(
-        builder.repeat([ANY_WORD, *spelling_phrases(), *REPEATS[locale], *asides])
+        builder.repeat([ANY_WORD, *spelling_phrases(), *CONVENTIONS[locale].repeats, *asides])
     )

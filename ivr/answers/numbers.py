@@ -6,16 +6,11 @@ from collections.abc import Iterable
 from itertools import product
 
 from ivr.answers.builder import Builder, Rest
-from ivr.answers.kind import Locale
+from ivr.answers.locales import CONVENTIONS, Locale
 
 SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen""".split()
 TENS = dict(enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), start=2))
-ZEROS = {"en-US": ["oh", "zero"], "en-GB": ["oh", "zero", "nought"]}
-REPEATS = {
-    "en-US": {"double": 2, "triple": 3},
-    "en-GB": {"double": 2, "triple": 3, "treble": 3},
-}
 SCALES = {"million": 1_000_000, "thousand": 1000, "hundred": 100}
 
 _IRREGULAR_ORDINALS = {
@@ -70,7 +65,7 @@ def ordinal(number: int) -> str:
 
 
 def digit_words(digit: str, locale: Locale) -> list[str]:
-    return ZEROS[locale] if digit == "0" else [SMALL[int(digit)]]
+    return list(CONVENTIONS[locale].zeros) if digit == "0" else [SMALL[int(digit)]]
 
 
 def digit_by_digit(digits: str, locale: Locale) -> list[str]:
@@ -93,7 +88,7 @@ def any_number(
 ) -> Rest:
     """A loop of number words, and of the phrases in `also`. It is loose, which keeps it small."""
     again = builder.new_state()
-    word = builder.phrases([*ZEROS[locale], *SMALL[1:], *TENS.values(), *also], again)
+    word = builder.phrases([*CONVENTIONS[locale].zeros, *SMALL[1:], *TENS.values(), *also], again)
     scaled = builder.fork(("", again), ("and", None if "and" in between else word))
     scale = builder.phrases(scales, scaled)
     first = builder.fork(("", word), ("a", scale))

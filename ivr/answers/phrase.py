@@ -8,7 +8,8 @@ from random import Random
 from ivr.answers.aliases import Alias, as_said, is_latin, read_aliases, write_aliases
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import ANY_WORD, END, Grammar
-from ivr.answers.kind import InvalidValue, Kind, Locale
+from ivr.answers.kind import InvalidValue, Kind
+from ivr.answers.locales import Locale
 from ivr.answers.numbers import ordinal
 from ivr.answers.strings import Groups
 from ivr.answers.text import entries, unaccented

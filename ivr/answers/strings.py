@@ -9,19 +9,23 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import wraps
 from string import digits as DIGITS
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 from ivr.answers.builder import Branch, Builder, Rest
 from ivr.answers.grammar import END
-from ivr.answers.kind import InvalidFormat, InvalidValue, Locale
+from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue
 from ivr.answers.letters import one_letter, repeated_letter
-from ivr.answers.numbers import REPEATS, SMALL, TENS, digit_words
+from ivr.answers.locales import CONVENTIONS, Locale
+from ivr.answers.numbers import SMALL, TENS, digit_words
 
 MAX_LENGTH = 40
 
 _SCALES = ("hundred", "thousand")
 
-Length = int | Sequence[int] | None
+Length = Annotated[
+    int | Sequence[int] | None,
+    FormatKey(int, "For digits and codes: how many, or a list of the counts allowed.", many=True),
+]
 _Step = TypeVar("_Step", bound=Callable[..., Rest])
 
 
@@ -114,7 +118,10 @@ class Groups:
         return self.builder.fork(
             *[(word, then, "0") for word in zeros],
             ("", one_letter(self.builder, letters, then, self.open_links)),
-            *[(word, self._repeated(at, times)) for word, times in REPEATS[self.locale].items()],
+            *[
+                (word, self._repeated(at, times))
+                for word, times in CONVENTIONS[self.locale].repeats.items()
+            ],
         )
 
     def _repeated(self, at: int, times: int) -> Rest:

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from ivr.answers.locales import CONVENTIONS
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
-LOCALE = click.Choice(["en-US", "en-GB"], case_sensitive=False)
+LOCALE = click.Choice(list(CONVENTIONS), case_sensitive=False)
 
 data = click.option(
     "--data",

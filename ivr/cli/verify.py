@@ -1,22 +1,30 @@
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
+from ivr.answers.kinds import FORMAT_KEYS, KINDS, written_kind
 from ivr.cli import _options
 from ivr.errors import IvrError
 
 
+def _format_options(command: Callable[..., None]) -> Callable[..., None]:
+    """An option for each format key of any kind."""
+    for name, key in reversed(FORMAT_KEYS.items()):
+        help = key.help + (" Join a list by ';'." if key.many else "")
+        flag: dict[str, Any] = {"flag_value": "true"} if key.type is bool else {}
+        command = click.option(f"--{name}", help=help, **flag)(command)
+    return command
+
+
 @click.command("verify")
 @click.argument("audio", type=_options.FILE)
-@click.option(
-    "--kind", required=True, help="digits, date, name, code, yes_no, amount, phrase or choice."
-)
+@click.option("--kind", required=True, help=f"One of {', '.join(KINDS)}.")
 @click.option("--expected", required=True, help="The value that should have been said.")
-@click.option("--length", default="", help="Of digits or a code, such as 5 or '7;10'.")
-@click.option("--options", default="", help="Of a choice, joined by ';'.")
-@click.option("--tolerance", default="", help="Of an amount.")
+@_format_options
 @_options.locale
 @_options.level
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
@@ -29,13 +37,11 @@ def command(
     audio: Path,
     kind: str,
     expected: str,
-    length: str,
-    options: str,
-    tolerance: str,
     locale: str,
     level: str,
     as_json: bool,
     plot: Path | None,
+    **format: str,
 ) -> None:
     """Test one recorded answer against a value.
 
@@ -46,10 +52,11 @@ def command(
     """
     from ivr.audio import read_audio
     from ivr.speech.engine import Engine
-    from ivr.speech.trials import hear_file, written_kind
+    from ivr.speech.trials import hear_file
     from ivr.speech.verdict import Level
+    from ivr.tables import column_name
 
-    answer_kind = written_kind(kind, locale, length, options, tolerance)
+    answer_kind = written_kind(column_name(kind), locale, format)
     try:
         value = answer_kind.parse(expected)
     except IvrError as error:

@@ -35,7 +35,9 @@ class Accounts:
         standing = self._store.attempts.standing(account)
         profile = self._profile(account)
         # A decoy lacks answers as often as real profiles do, or a gap would mark a real one.
-        model = self._store.profiles.model_for(account, self._dialogue.identify.length or ())
+        model = self._store.profiles.model_for(
+            account, self._dialogue.account_kind.key_lengths() or ()
+        )
         fields = self._kinds if model is None else self._askable(model)
         invented = {
             field: kind.invent(Random(f"{standing.decoy_seed}:{field}"))

@@ -61,17 +61,6 @@ OUTCOMES = {
 }
 ACCOUNT = Prompt(text="Please say or key in your account number.")
 
-# How to say each kind of answer. A re-ask adds it.
-SAY_HINTS = {
-    "digits": "Say it one digit at a time.",
-    "date": "Say the {order} and year.",
-    "name": "Say just the name.",
-    "code": "Say each letter and digit in turn.",
-    "amount": "Say just the amount.",
-    "yes_no": "Say yes or no.",
-}
-SAY_HINT = "Say just the answer."
-DATE_ORDERS = {"en-US": "month, day", "en-GB": "day, month"}
 # The last try offers another way to answer.
 KEYPAD_OFFER = Prompt(text="You can use your keypad.")
 SPELLING_OFFER = Prompt(text="You can spell it, like T for Tommy.")

@@ -175,7 +175,7 @@ class Review:
             if (
                 self.dialogue.agent
                 and question.kind_name == "digits"
-                and 1 in (question.length or ())
+                and 1 in (question.kind.key_lengths() or ())
             ):
                 self._warn(("questions", index), "a keyed 0 asks for an agent: ask for more digits")
         chance = chance_of_passing(self.dialogue, chances)

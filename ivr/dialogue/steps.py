@@ -1,20 +1,20 @@
 """The places where a caller is asked for something: the account, and each question."""
 
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from ivr.answers.kind import InvalidFormat, Kind, Locale
-from ivr.answers.kinds import make_kind
+from ivr.answers.kind import FormatKey, InvalidFormat, Kind
+from ivr.answers.kinds import FORMAT_KEYS, make_kind
+from ivr.answers.locales import Locale
 from ivr.dialogue import phrases
 from ivr.dialogue.parts import KindName, OneOrMore, Prompt, Scalar, Section, Timeouts, Word
 from ivr.speech.verdict import Level
 from ivr.tables import column_name
 
 MAX_TRIES = 3
-_FORMAT_KEYS = ("length", "postcode", "tolerance", "options")
 
 
 def _field(name: str) -> str:
@@ -27,11 +27,23 @@ FieldName = Annotated[str, Field(max_length=64), AfterValidator(_field)]
 Tries = Annotated[int, Field(ge=1, le=MAX_TRIES)]
 
 
-class Step(Section):
+def _format_field(key: FormatKey) -> Any:
+    item: Any = {int: Annotated[int, Field(ge=1)], str: Scalar}.get(key.type, key.type)
+    return (OneOrMore[item] if key.many else item) | None, Field(None, description=key.help)
+
+
+if TYPE_CHECKING:  # mypy cannot follow a class that is made at run time.
+    _Format = Section
+else:
+    _fields = {name: _format_field(key) for name, key in FORMAT_KEYS.items()}
+    _Format = create_model("Format", __base__=Section, **_fields)
+
+
+class Step(_Format):
+    """Something that the caller is asked. It has the format keys of every kind."""
+
     kind_name: KindName = Field(alias="kind")
     """The kind of answer."""
-    length: OneOrMore[Annotated[int, Field(ge=1)]] | None = None
-    """For digits and codes: how many, or a list of the counts allowed."""
     prompt: Prompt
     """The question."""
     retry: OneOrMore[Prompt] = Field(default=(), max_length=MAX_TRIES - 1)
@@ -63,7 +75,7 @@ class Step(Section):
         return "keys" in self.input and self.kind.key_lengths() is not None
 
     def _make_kind(self) -> Kind:
-        given = {key: getattr(self, key, None) for key in _FORMAT_KEYS}
+        given = {key: getattr(self, key) for key in FORMAT_KEYS}
         format = {key: value for key, value in given.items() if value is not None}
         return make_kind(self.kind_name, self.locale, **format)
 
@@ -96,11 +108,5 @@ class Question(Step):
 
     field: FieldName
     """The column of the profiles that holds the answer."""
-    postcode: bool | None = None
-    """For a code: it is a British postcode."""
-    tolerance: float | None = None
-    """For an amount: how far off the answer may be."""
-    options: tuple[Scalar, ...] | None = None
-    """For a choice: what there is to choose from."""
     guess_chance: Annotated[float, Field(gt=0, lt=1)] | None = None
     """How often a stranger would get it right, if you know better than the kind's estimate."""

@@ -7,8 +7,6 @@ from ivr.dialogue.steps import Step
 
 Prompts = tuple[Prompt, ...]
 
-_SPELLED = ("name", "code")
-
 
 def question(step: Step, tries: int) -> Prompts:
     """The question itself, after this many tries have failed."""
@@ -89,14 +87,13 @@ def _how_to_say(dialogue: Dialogue, step: Step) -> Prompts:
         return ()
     if own := dialogue.wording.say_hints.get(step.kind_name):
         return (own,)
-    text = phrases.SAY_HINTS.get(step.kind_name, phrases.SAY_HINT)
-    return (Prompt(text=text.format(order=phrases.DATE_ORDERS[step.locale])),)
+    return (Prompt(text=step.kind.say_hint()),)
 
 
 def _other_way(dialogue: Dialogue, step: Step) -> Prompts:
     if own := dialogue.wording.key_hints.get(step.kind_name):
-        return (own,) if step.takes_keys or step.kind_name in _SPELLED else ()
-    if step.kind_name in _SPELLED and step.takes_speech:
+        return (own,) if step.takes_keys or step.kind.spelled else ()
+    if step.kind.spelled and step.takes_speech:
         return (phrases.SPELLING_OFFER,)
     how = step.kind.key_hint() if step.takes_keys else None
     if how is None:

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 from tqdm import tqdm
 
 from ivr.answers.kind import Kind
-from ivr.answers.kinds import make_kind
+from ivr.answers.kinds import written_kind
 from ivr.audio import AudioError, Pcm, read_audio
 from ivr.errors import IvrError
 from ivr.speech.engine import Engine
@@ -29,30 +27,9 @@ class Trial:
 
     def claim(self) -> tuple[Kind, str]:
         """Raises IvrError if the row's kind or value cannot be used."""
-        get = self.columns.get
-        kind = written_kind(
-            self.columns["kind"],
-            get("locale") or self.locale,
-            get("length", ""),
-            get("options", ""),
-            get("tolerance", ""),
-        )
+        locale = self.columns.get("locale") or self.locale
+        kind = written_kind(column_name(self.columns["kind"]), locale, self.columns)
         return kind, kind.parse(plain_cell(self.columns["expected"]))
-
-
-@lru_cache(maxsize=256)
-def written_kind(name: str, locale: str, length: str, options: str, tolerance: str) -> Kind:
-    """A kind from text, as a cell or an option holds it. Lists are joined by `;`."""
-    format: dict[str, Any] = {}
-    if length:
-        if not all(part.strip().isdecimal() for part in length.split(";")):
-            raise IvrError("a length is a whole number, or several joined by ;")
-        format["length"] = tuple(map(int, length.split(";")))
-    if options:
-        format["options"] = tuple(option.strip() for option in options.split(";"))
-    if tolerance:
-        format["tolerance"] = tolerance
-    return make_kind(column_name(name), locale[:2].lower() + "-" + locale[3:].upper(), **format)
 
 
 def read_trials(path: Path, locale: str = "en-US") -> tuple[list[str], list[Trial]]:

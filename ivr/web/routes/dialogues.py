@@ -65,7 +65,7 @@ def describe_step(field: str, step: steps.Step) -> Step:
         field=field,
         prompt=words(step.prompt),
         kind=step.kind_name,
-        length=list(step.length or ()),
+        length=list(getattr(step.kind, "lengths", ())),
         speech=step.takes_speech,
         keys=step.takes_keys,
         level=step.level,

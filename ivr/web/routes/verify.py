@@ -1,12 +1,13 @@
 """One recording against a value that the request supplies. No stored value is ever used here."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, File, UploadFile
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, create_model
 
-from ivr.answers.kind import Locale
-from ivr.answers.kinds import KINDS
+from ivr.answers.kind import FormatKey
+from ivr.answers.kinds import FORMAT_KEYS, KINDS
+from ivr.answers.locales import Locale
 from ivr.speech.verdict import Decision, Level
 from ivr.store.profiles import MAX_VALUE_LENGTH
 from ivr.web import jobs
@@ -18,7 +19,23 @@ from ivr.web.views import View
 router = APIRouter(tags=["answers"], dependencies=needs(Scope.VERIFY))
 
 
-class Claim(View):
+def _form_field(key: FormatKey) -> Any:
+    """A number with a fraction comes as text, so that it may have its currency sign."""
+    text = Annotated[str, Field(max_length=200)]
+    item: Any = key.type if key.type in (int, bool) else text
+    if key.many:
+        return list[item], Field([], max_length=100, description=key.help)
+    return item, Field(key.type() if item is not text else "", description=key.help)
+
+
+if TYPE_CHECKING:  # mypy cannot follow a class that is made at run time.
+    _Format = View
+else:
+    _fields = {name: _form_field(key) for name, key in FORMAT_KEYS.items()}
+    _Format = create_model("Format", __base__=View, **_fields)
+
+
+class Claim(_Format):
     model_config = ConfigDict(extra="forbid")
 
     audio: UploadFile
@@ -27,14 +44,6 @@ class Claim(View):
     expected: str = Field(max_length=MAX_VALUE_LENGTH)
     locale: Locale = "en-US"
     level: Level = Level.STANDARD
-    length: list[int] = Field([], max_length=32)
-    """For digits and codes: the lengths that the question allows."""
-    postcode: bool = False
-    """For a code: whether it is a British postcode."""
-    tolerance: str = Field("", max_length=32)
-    """For an amount."""
-    options: list[Annotated[str, Field(max_length=200)]] = Field([], max_length=100)
-    """For a choice."""
 
 
 class Phone(View):
