@@ -1,4 +1,4 @@
-"""What a call needs from whatever carries it: SIP, a browser or a simulation.
+"""What a call needs from whatever carries it: SIP, a stream or a simulation.
 
 Every method here is called on one thread, the line's event loop, and none may block.
 """
@@ -19,6 +19,10 @@ class Caller:
     dialled: str = ""
     # Only from a trusted peer, with names in lower case.
     headers: Mapping[str, str] = field(default_factory=dict)
+    # The account to verify, if whoever started the call named one. The caller is then not asked.
+    account: str = ""
+    # The id that the PBX or platform has for this call.
+    external_id: str = ""
 
 
 class Line(Protocol):
@@ -29,8 +33,8 @@ class Line(Protocol):
     def playing(self) -> bool:
         """Whether queued audio is still going out."""
 
-    def play(self, audio: Pcm) -> None:
-        """Queues audio after whatever is playing."""
+    def play(self, audio: Pcm, text: str = "") -> None:
+        """Queues audio after whatever is playing. `text` is for a line with its own voice."""
 
     def stop_playing(self) -> None: ...
 

@@ -18,7 +18,7 @@ class Playback:
     def playing(self) -> bool:
         return bool(self._unplayed)
 
-    def play(self, audio: Pcm) -> None:
+    def play(self, audio: Pcm, text: str = "") -> None:
         if len(audio):
             self._unplayed.append(audio)
 

@@ -76,7 +76,7 @@ class SipLine:
     def playing(self) -> bool:
         return self._media.playing
 
-    def play(self, audio: Pcm) -> None:
+    def play(self, audio: Pcm, text: str = "") -> None:
         self._media.play(audio)
 
     def stop_playing(self) -> None:
