@@ -1,6 +1,19 @@
+"""ivr simulate"""
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from ivr.simulate.result import Result
+
+
+def _share(text: str) -> float:
+    share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 <= share <= 1:
+        raise ValueError("expected a share from 0 to 1, or a percentage such as 95%")
+    return round(share, 10)
 
 
 @click.command()
@@ -16,7 +29,7 @@ import click
     "--calls",
     type=click.IntRange(1, 100_000),
     default=1,
-    help="Calls for each scenario, each with other noise and loss.",
+    help="Calls for each scenario, which differ in voice, pace, wording, noise and loss.",
 )
 @click.option(
     "--at-once", type=click.IntRange(1, 1000), default=1, help="Calls in progress, with --sip."
@@ -26,6 +39,18 @@ import click
     type=click.Path(path_type=Path),
     help="Save the call to this .wav file, or every call into this folder.",
 )
+@click.option(
+    "--min-pass-rate",
+    metavar="SHARE",
+    type=_share,
+    default="100%",
+    show_default=True,
+    help="The share of calls that must go as expected, such as 0.95 or 95%.",
+)
+@click.option(
+    "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write a JUnit XML report."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
 @click.option("-q", "--quiet", is_flag=True, help="Show the turns only of calls that go wrong.")
 def command(
     scenarios: tuple[Path, ...],
@@ -33,22 +58,29 @@ def command(
     calls: int,
     at_once: int,
     wav: Path | None,
+    min_pass_rate: float,
+    junit: Path | None,
+    as_json: bool,
     quiet: bool,
 ) -> None:
     """Test a hotline with callers written in YAML.
 
     A SCENARIO is a file, or a folder of them. Without --sip the hotline runs here, on a virtual
-    clock and a throw-away store. Exits with 1 if a call does not go as its scenario expects.
+    clock and a throw-away store. Exits with 1 if too few calls go as their scenarios expect, or
+    if any is verified that should not be.
     """
     import asyncio
+    import json
 
     from ivr.call.logs import log_plainly
     from ivr.simulate import batch
+    from ivr.simulate.report import Report
     from ivr.simulate.result import Result
     from ivr.simulate.scenario import find_scenarios, load_scenario
+    from ivr.simulate.variety import vary
 
     loaded = [load_scenario(path) for path in find_scenarios(scenarios)]
-    planned = [(Result(scenario), seed) for scenario in loaded for seed in range(calls)]
+    planned = [(Result(vary(each, seed)), seed) for each in loaded for seed in range(calls)]
     results = [result for result, _ in planned]
     one_file = wav is not None and wav.suffix.lower() == ".wav"
     if at_once > 1 and not sip:
@@ -57,17 +89,15 @@ def command(
         raise click.UsageError("For more than one call, give --wav a folder.")
     if wav:
         (wav.parent if one_file else wav).mkdir(parents=True, exist_ok=True)
-    if len(results) == 1 and not quiet:
+    if junit:
+        junit.parent.mkdir(parents=True, exist_ok=True)
+    if len(results) == 1 and not (quiet or as_json):
         results[0].show = click.echo
 
     def done(result: Result) -> None:
         name = result.scenario.name
-        if not result.show and (result.problems or not (quiet or calls > 1)):
-            click.echo(result.transcript)
-        if result.problems:
-            click.echo(f"{click.style('FAILED', fg='red')} {name}: {'; '.join(result.problems)}")
-        else:
-            click.echo(f"{click.style('passed', fg='green')} {name}: {result.outcome}")
+        if not as_json:
+            _show(result, with_turns=bool(result.problems) or not (quiet or calls > 1))
         if wav:
             number = results.index(result) + 1
             result.save(wav if one_file else wav / f"{number:03}-{Path(name).name}.wav")
@@ -79,9 +109,27 @@ def command(
 
     log_plainly()
     asyncio.run(run())
-    if len(results) > 1:
-        click.echo(batch.summary(results))
-    if sip:
-        click.echo(batch.delay_summary(results))
-    if any(result.problems for result in results):
+    report = Report(results, min_pass_rate)
+    if junit:
+        report.write_junit(junit)
+    if as_json:
+        click.echo(json.dumps(report.as_json()))
+    else:
+        if len(results) > 1:
+            click.echo(report.summary())
+        if sip:
+            click.echo(report.delay_summary())
+    if not report.passed:
         raise SystemExit(1)
+
+
+def _show(result: "Result", with_turns: bool) -> None:
+    scenario = result.scenario
+    if with_turns and not result.show:
+        click.echo(f"{scenario.name}, in the voice {scenario.voice} at speed {scenario.speed:g}:")
+        click.echo(result.transcript)
+    if result.problems:
+        problems = "; ".join(result.problems)
+        click.echo(f"{click.style('FAILED', fg='red')} {scenario.name}: {problems}")
+    else:
+        click.echo(f"{click.style('passed', fg='green')} {scenario.name}: {result.outcome}")

@@ -1,11 +1,8 @@
-"""Many simulated calls, and their report."""
+"""Places many simulated calls, in this process or over SIP."""
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-
-import numpy as np
 
 from ivr.simulate.handset import render
 from ivr.simulate.in_process import Simulator
@@ -49,9 +46,8 @@ async def over_sip(uri: str) -> AsyncIterator[Place]:
 async def place_all(
     place: Place, calls: Sequence[tuple[Result, int]], at_once: int, done: Callable[[Result], None]
 ) -> None:
-    for result, seed in calls:
-        if seed == 0:  # Synthesis during other calls would slow the hotline that they measure.
-            render(result.scenario)
+    for result, _ in calls:  # Synthesis during calls would slow the hotline that they measure.
+        render(result.scenario)
     waiting = iter(calls)
 
     async def caller(position: int) -> None:
@@ -68,21 +64,3 @@ async def place_all(
     finally:
         for task in callers:
             task.cancel()
-
-
-def summary(results: Sequence[Result]) -> str:
-    good = sum(not result.problems for result in results)
-    outcomes = Counter(result.outcome or "without an outcome" for result in results)
-    counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
-    return f"{good} of {len(results)} calls went as expected: {counts}."
-
-
-def delay_summary(results: Sequence[Result]) -> str:
-    delays = [delay for result in results for delay in result.reply_delays]
-    if not delays:
-        return "No spoken answer was replied to."
-    median, high, most = np.percentile(delays, [50, 90, 100])
-    return (
-        f"Reply delay over {len(delays)} spoken answers: median {median:.2f} s,"
-        f" 90th percentile {high:.2f} s, longest {most:.2f} s."
-    )

@@ -28,8 +28,8 @@ def render(scenario: Scenario) -> list[Pcm]:
 
 
 def _part(part: Part, voice: str, speed: float) -> Pcm:
-    if part.text:
-        return _spoken(part.text, voice, speed)
+    if part.words:
+        return _spoken(part.words, voice, speed)
     if part.audio:
         return read_audio(part.audio)
     return np.zeros(round((part.pause or 0) * SAMPLE_RATE), np.int16)

@@ -21,6 +21,7 @@ class Result:
     transferred_to: str | None = None
     reference: str | None = None
     reply_delays: list[Seconds] = field(default_factory=list)  # As the caller heard them.
+    seconds: Seconds = 0.0
     problems: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list, repr=False)
     heard: list[Pcm] = field(default_factory=list, repr=False)
@@ -32,10 +33,6 @@ class Result:
     turns: list[records.Turn] = field(default_factory=list)
     _decisions: dict[int, str] = field(default_factory=dict, repr=False)
     _acting: int | None = field(default=None, repr=False)
-
-    @property
-    def seconds(self) -> Seconds:
-        return len(self.heard) * FRAME_SECONDS
 
     @property
     def transcript(self) -> str:
@@ -54,6 +51,7 @@ class Result:
     def add_frames(self, heard: Pcm, sent: Pcm) -> None:
         self.heard.append(heard)
         self.sent.append(sent)
+        self.seconds = len(self.heard) * FRAME_SECONDS
 
     def caller_acts(self, index: int | None, turn: Turn) -> None:
         self._acting = index
@@ -101,4 +99,4 @@ class Result:
 
 
 def _shown(part: Part) -> str:
-    return part.text or (f"({part.audio.name})" if part.audio else f"({part.pause:g} s)")
+    return part.words or (f"({part.audio.name})" if part.audio else f"({part.pause:g} s)")

@@ -17,6 +17,7 @@ from ivr.store.records import Outcome
 
 CALLER_VOICE = "en_US-john-medium"
 MAX_TURNS = 200
+MIN_SPEED, MAX_SPEED = 0.5, 2.0
 
 NOISE_SLOPES = {"white": 0.0, "pink": 1.0, "brown": 2.0}
 
@@ -66,6 +67,7 @@ def _exactly_one(section: Section, *keys: str) -> None:
 
 
 File = Annotated[Path, AfterValidator(_file)]
+Words = Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_words)]
 
 
 class Part(Section):
@@ -73,16 +75,20 @@ class Part(Section):
 
     shorthand = "text"
 
-    text: Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_words)] | None = (
-        None
-    )
+    text: Words | None = None
+    one_of: Annotated[tuple[Words, ...], Field(min_length=1, max_length=100)] | None = None
     audio: File | None = None
     pause: float | None = Field(default=None, gt=0, le=30)
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
-        _exactly_one(self, "text", "audio", "pause")
+        _exactly_one(self, "text", "one_of", "audio", "pause")
         return self
+
+    @property
+    def words(self) -> str | None:
+        """Of several wordings the first is said, unless `variety.vary` has picked another."""
+        return self.one_of[0] if self.one_of else self.text
 
 
 class Turn(Section):
@@ -136,14 +142,21 @@ class Scenario(Section):
     name: str = "scenario"
     dialogue: File | None = None
     profiles: File | None = None
-    voice: Annotated[str, AfterValidator(_voice)] = CALLER_VOICE
-    speed: float = Field(default=1, ge=0.5, le=2)
+    voices: OneOrMore[Annotated[str, AfterValidator(_voice)]] = Field(
+        default=(CALLER_VOICE,), alias="voice", min_length=1
+    )
+    speed: float = Field(default=1, ge=MIN_SPEED, le=MAX_SPEED)
+    vary: bool = True
     number: str = ""
     headers: Mapping[str, str] = {}
     line: Damage = Damage()
     agent: Word[Literal["answers", "busy"]] = "answers"
     turns: tuple[Turn, ...] = Field(default=(), max_length=MAX_TURNS)
     expect: Expectation | None = None
+
+    @property
+    def voice(self) -> str:
+        return self.voices[0]
 
     @property
     def sip_headers(self) -> dict[str, str]:
