@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from random import Random
-from typing import Self
+from typing import ClassVar, Self
 
 from ivr.answers.builder import any_of
 from ivr.answers.grammar import Grammar
@@ -21,6 +21,7 @@ _KEYS = {"yes": "1", "no": "2"}
 @dataclass(frozen=True, kw_only=True)
 class YesNo(Kind):
     name = "yes_no"
+    plain: ClassVar[bool] = False
 
     def parse(self, text: str) -> str:
         if value := _WRITTEN.get(tidy(text).lower().rstrip(".!")):
@@ -28,13 +29,13 @@ class YesNo(Kind):
         raise InvalidValue("expected yes or no")
 
     def spoken(self, value: str) -> Grammar:
-        return _grammar(value)
+        return _grammar(self.plain, value)
 
     def say(self, value: str) -> str:
         return value
 
     def rivals(self) -> Grammar:
-        return _grammar("yes", "no")
+        return _grammar(self.plain, "yes", "no")
 
     def complete(self) -> Grammar:
         return self.rivals()
@@ -47,6 +48,9 @@ class YesNo(Kind):
 
     def guess_chance(self) -> float:
         return 0.5
+
+    def say_hint(self) -> str:
+        return "Say yes or no."
 
     def key_lengths(self) -> tuple[int, ...]:
         return (1,)
@@ -61,11 +65,19 @@ class YesNo(Kind):
         return "Press 1 for yes, or 2 for no."
 
 
+@dataclass(frozen=True, kw_only=True)
+class PlainYesNo(YesNo):
+    """For consent: the word itself, with no other talk around it."""
+
+    plain = True
+
+
 @cache
-def _grammar(*values: str) -> Grammar:
+def _grammar(plain: bool, *values: str) -> Grammar:
     words = entries("yes-no.txt")
     phrases = []
     for value in values:
-        phrases += words[f"{value} alone"] + words[f"{value} sentence"]
+        if not plain:
+            phrases += words[f"{value} alone"] + words[f"{value} sentence"]
         phrases += joined(words[value], ["", *words[f"{value} sentence"]])
     return any_of(phrases)

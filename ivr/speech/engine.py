@@ -78,6 +78,14 @@ class Engine:
     def command(self, hearing: Hearing, kind: Kind) -> Command | None:
         return self._about(hearing, kind).command()
 
+    def value_words(self, hearing: Hearing, kind: Kind) -> list[str]:
+        """The words of the likeliest value, or of a part of one. Empty if all was other talk."""
+        return self._about(hearing, kind).value_words()
+
+    def is_backchannel(self, hearing: Hearing, kind: Kind) -> bool:
+        """Whether all that was said is a listener's "okay" or "uh huh"."""
+        return self._about(hearing, kind).is_backchannel()
+
     def _about(self, hearing: Hearing, kind: Kind) -> Verifier:
         verifiers = self._verifiers.setdefault(hearing, {})
         if kind not in verifiers:

@@ -10,6 +10,7 @@ import numpy as np
 from ivr.answers import carriers
 from ivr.answers.grammar import ANY_WORD, END, START, Grammar, in_a_row, one_of
 from ivr.answers.kind import Kind
+from ivr.answers.yes_no import PlainYesNo
 from ivr.audio import Floats
 from ivr.speech.graphs import SILENCE, WordGraph, backwards, compile_grammar, emissions
 from ivr.speech.search import Chances, Graph, sweep, trace
@@ -83,6 +84,10 @@ class Spotter:
         nothing = log(self._plain[0][-1] + _IMPOSSIBLE)
         return float(np.logaddexp(self.alone(any_value(self.kind)), nothing))
 
+    @property
+    def holds_value(self) -> bool:
+        return self.anything > log(2 * self._plain[0][-1] + _IMPOSSIBLE)
+
     def align(self, phrase: WordGraph) -> list[SpottedWord]:
         """The best path through the phrase; empty if the recording is too short for it."""
         lead, tail = self._plain
@@ -135,6 +140,8 @@ def _filler_graphs(kind: Kind, wide: bool) -> tuple[Graph, Graph]:
     strays = _STRAY_COST_BEFORE, _STRAY_COST_AFTER
     if kind.open_vocabulary:
         strays = (_EXTRA_NAME_COST,) * 2 if wide else (_SECOND_NAME_COST,) * 2
+    if isinstance(kind, PlainYesNo):
+        strays = (_SECOND_NAME_COST * 2,) * 2
     if wide:
         shared.append((one_of(sorted(vocabulary(kind) - _MAKE_NO_VALUE)), _EXTRA_WORD_COST))
     stray = one_of([ANY_WORD])

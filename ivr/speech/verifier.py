@@ -3,7 +3,8 @@
 from functools import cached_property, lru_cache
 from math import inf, log
 
-from ivr.answers.commands import Command, wordings
+from ivr.answers.builder import any_of
+from ivr.answers.commands import Command, backchannels, wordings
 from ivr.answers.kind import Kind
 from ivr.speech.calibration import Calibration
 from ivr.speech.evidence import Examiner
@@ -62,6 +63,17 @@ class Verifier:
         if not whole or not self.is_complete:
             return None
         return "".join(word.writes for word in self._spotter.align(whole)) or None
+
+    def value_words(self) -> list[str]:
+        return (
+            [word.word for word in self._spotter.align(any_value(self._kind))]
+            if self._spotter.holds_value
+            else []
+        )
+
+    def is_backchannel(self) -> bool:
+        murmurs = compile_grammar(any_of(backchannels(self._kind)), self._kind.locale)
+        return self._spotter.alone(murmurs) - self._spotter.anything > _COMPLETE_ODDS
 
     def command(self) -> Command | None:
         spotter = self._spotter
