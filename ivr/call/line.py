@@ -7,7 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ivr.audio import Pcm
+import numpy as np
+
+from ivr.audio import FRAME_SAMPLES, Pcm
+
+# A line passes this very frame where the caller's audio is late, or was lost on the way.
+LOST: Pcm = np.zeros(FRAME_SAMPLES, np.int16)
+LOST.flags.writeable = False
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Turn:
     mode: str  # "voice", "keys" or "none".
     decision: str  # "accept", "reject", "unsure", or what came in place of an answer.
     reply_delay: float | None = None  # Seconds from the end of the answer to the next prompt.
+    cause: str | None = None  # Why an answer was `unsure`, such as "noise" or "incomplete".
 
 
 @dataclass(frozen=True)

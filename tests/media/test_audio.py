@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from aiortp import RtpPacket
 
+from ivr.call.line import LOST
+from ivr.speech.voice import synthesize
 from ivr.telephony.media.terms import CODECS
 from tests.media.wire import audio_packets, companded, loud_noise, waiting_on
 
@@ -119,6 +121,45 @@ def test_a_sender_faster_than_real_time_builds_a_bounded_delay(wire):
     audio = loud_noise(160_000)
     wire.deliver([(time // 20, packet) for time, packet in on_time(audio_packets(audio))], then=110)
     assert place_of(audio[-160:], wire.audio) is not None
+
+
+def lost_frames(wire, until):
+    return sum(frame is LOST for frame in wire.frames[:until])
+
+
+@pytest.mark.parametrize(("missing", "reported"), [(0, False), (2, False), (5, True), (100, True)])
+def test_a_gap_too_long_to_conceal_is_reported(wire, missing, reported):
+    timed = on_time(audio_packets(np.zeros(48000, np.int16)))
+    wire.deliver(timed[:150] + timed[150 + missing :])
+    assert bool(lost_frames(wire, 300)) == reported
+
+
+@pytest.mark.parametrize(("every", "reported"), [(25, False), (4, True)])
+def test_heavy_scattered_loss_is_reported(wire, every, reported):
+    timed = on_time(audio_packets(loud_noise(32000)))
+    wire.deliver([pair for number, pair in enumerate(timed, 1) if number % every])
+    assert bool(lost_frames(wire, 200)) == reported
+
+
+def test_speech_that_comes_late_is_reported_and_then_handed_on_whole(wire):
+    speech = companded(synthesize("four one five, five five five, zero one three two"))
+    timed = on_time(audio_packets(np.concatenate([speech, np.zeros(32000, np.int16)])))
+    wire.deliver([(max(time, 16000) if time >= 3200 else time, packet) for time, packet in timed])
+    assert lost_frames(wire, 100) > 70
+    loud = [
+        frame for frame in speech[: len(speech) // 160 * 160].reshape(-1, 160) if rms(frame) > 999
+    ]
+    assert all(place_of(frame, wire.audio) is not None for frame in loud)
+
+
+@pytest.mark.parametrize("comfort_noise", [True, False])
+def test_suppressed_silence_is_no_loss(wire, comfort_noise):
+    word = np.concatenate([loud_noise(3200), np.zeros(800, np.int16)])
+    for spurt in range(3):
+        sequence, timestamp = spurt * (25 + comfort_noise), spurt * (125 + comfort_noise) * 160
+        noise = [RtpPacket(13, 0, sequence + 25, timestamp + 4000, 7, bytes([70]))] * comfort_noise
+        wire.stream(audio_packets(word, sequence=sequence, timestamp=timestamp) + noise, then=100)
+    assert not lost_frames(wire, None)
 
 
 @pytest.mark.parametrize(("codec", "number"), [("PCMU", 0), ("PCMA", 8)])

@@ -29,6 +29,7 @@ class JitterBuffer:
     def __init__(self) -> None:
         self.concealer = Concealer()
         self.concealed = False  # Whether the last frame was made up, wholly or in part.
+        self.shed = 0.0  # Frames thrown away for want of room, until the owner resets it.
         self.surplus = 0  # Frames that could be dropped to shorten the delay.
         self._queue: list[tuple[int, Pcm]] = []  # By where each starts on our timeline.
         self._position = 0
@@ -104,7 +105,9 @@ class JitterBuffer:
         """Bounds the memory and delay that a sender faster than real time can cause."""
         queued = sum(len(audio) for _, audio in self._queue)
         while len(self._queue) > _MAX_PACKETS or queued > _MAX_QUEUED:
-            queued -= len(self._queue.pop(0)[1])
+            size = len(self._queue.pop(0)[1])
+            queued -= size
+            self.shed += size / FRAME_SAMPLES
 
     def _next_part(self, wanted: int) -> Pcm:
         if self._queue:
