@@ -22,6 +22,7 @@ from sqlalchemy import insert
 
 from ivr.store.attempts import Attempt
 from ivr.store.keys import new_key
+from ivr.store.queries import ByNumber
 from ivr.store.records import Outcome, Turn, new_call_id
 from ivr.store.schema import calls, tallies
 from ivr.store.statistics import HOUR
@@ -153,8 +154,8 @@ def time_reading(store: Store, rows: int) -> None:
     page = store.calls.page
     jobs: dict[str, Callable[[int], object]] = {
         "a profile": lambda n: store.profiles.get(account(pick(n))),
-        "a profile by calling number": lambda n: store.profiles.find_by_number(
-            "phone", phone(pick(n))
+        "a profile by calling number": lambda n: store.finder.by_number(
+            ByNumber("phone", phone(pick(n)))
         ),
         "all that a call reads, known account": lambda n: identify(account(pick(n))),
         "all that a call reads, unknown account": lambda n: identify(account(rows + n)),

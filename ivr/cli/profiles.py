@@ -73,8 +73,8 @@ def import_(file: Path, dialogue: Path | None, dry_run: bool, data: Path, **expe
     from ivr.store.importing.columns import Expectations
     from ivr.store.importing.importer import import_profiles
     from ivr.store.store import Store
-    from ivr.table_formats import WrongEncoding
-    from ivr.tables import NoHeader
+    from ivr.tables.formats import WrongEncoding
+    from ivr.tables.table import NoHeader
 
     if dialogue:
         from ivr.dialogue.loader import load_dialogue

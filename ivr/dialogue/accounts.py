@@ -1,18 +1,15 @@
 """Carries out LookUp, the same way for accounts that exist and those that do not."""
 
-import os
 from collections.abc import Mapping
 from random import Random
 
-from ivr.answers.digits import subscriber_number
 from ivr.answers.kind import InvalidValue
 from ivr.answers.missing import expected_value
 from ivr.dialogue.actions import LookUp
-from ivr.dialogue.definition import Dialogue, Lookup
+from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Found, Voiceprint
-from ivr.errors import IvrError
-from ivr.store.accounts import account_id
-from ivr.store.lookup import HttpLookup
+from ivr.dialogue.profile_source import ProfileSource
+from ivr.store.queries import ByAccount, ByNumber, Query
 from ivr.store.store import Store
 
 ASK_CONSENT_AGAIN_SECONDS = 180 * 24 * 3600
@@ -25,15 +22,13 @@ class Accounts:
         self._dialogue = dialogue
         self._store = store
         self._kinds = dialogue.kinds
-        self._http = _connect(dialogue.lookup) if dialogue.lookup else None
-        # The fields that come by HTTP.
-        self._remote = set(dialogue.lookup.fields or self._kinds) if dialogue.lookup else set()
+        self._source = ProfileSource(dialogue, store)
+        self._remote = dialogue.fetched_fields
 
     def find(self, look_up: LookUp) -> Found:
         """Every branch does the same work, so that the time taken tells nothing."""
-        account = self._account(look_up)
+        account, profile = self._profile(look_up)
         standing = self._store.attempts.standing(account)
-        profile = self._profile(account)
         # A decoy lacks answers as often as real profiles do, or a gap would mark a real one.
         model = self._store.profiles.model_for(
             account, self._dialogue.account_kind.key_lengths() or ()
@@ -54,28 +49,15 @@ class Accounts:
         )
 
     def close(self) -> None:
-        if self._http:
-            self._http.close()
+        self._source.close()
 
-    def _account(self, look_up: LookUp) -> str:
-        if look_up.by == "account":
-            return account_id(look_up.value)
-        owner = self._store.profiles.find_by_number(look_up.by, look_up.value)
-        # Two numbers must share a decoy just when they would share an account. Otherwise locking
-        # one and calling from the other would show whether the first is on file.
-        return owner or f"tel:{subscriber_number(look_up.value)}"
-
-    def _profile(self, account: str) -> Mapping[str, str] | None:
-        if self._http is None:
-            return self._store.profiles.get(account)
-        fetched = self._http.get(account)
-        if not (self._dialogue.lookup and self._dialogue.lookup.fields):
-            return fetched
-        stored = self._store.profiles.get(account)
-        if stored is None:
-            return None
-        # A stored copy of a dynamic answer is out of date, and never stands in for it.
-        return {**stored, **{field: (fetched or {}).get(field, "") for field in self._remote}}
+    def _profile(self, look_up: LookUp) -> tuple[str, Mapping[str, str] | None]:
+        query: Query = ByAccount(look_up.value)
+        if look_up.by != "account":
+            query = ByNumber(look_up.by, look_up.value, self._dialogue.locale)
+        for profile in self._source.find(query, limit=1):
+            return profile.account, profile.values
+        return query.name, None
 
     def _askable(self, profile: Mapping[str, str]) -> dict[str, str]:
         values = {}
@@ -97,10 +79,3 @@ class Accounts:
         recent = self._store.vault.clock() - ASK_CONSENT_AGAIN_SECONDS
         declined = consent and not consent.granted and consent.at > recent
         return Voiceprint.DECLINED if declined else Voiceprint.NONE
-
-
-def _connect(lookup: Lookup) -> HttpLookup:
-    token = os.environ.get(lookup.token_env) if lookup.token_env else None
-    if lookup.token_env and not token:
-        raise IvrError(f"the look-up needs its token: set the variable {lookup.token_env}")
-    return HttpLookup(lookup.url, token, lookup.timeout)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from ivr.answers.kind import Kind, Locale
+from ivr.dialogue.lookup.definition import Lookup
 from ivr.dialogue.parts import (
     OneOrMore,
     Prompt,
@@ -18,7 +19,7 @@ from ivr.dialogue.parts import (
     Word,
 )
 from ivr.dialogue.phrases import Wording
-from ivr.dialogue.steps import MAX_TRIES, FieldName, Identify, Question, Step, Tries
+from ivr.dialogue.steps import MAX_TRIES, Identify, Question, Step, Tries
 from ivr.speech.verdict import Level
 
 MAX_QUESTIONS = 50
@@ -77,21 +78,6 @@ class Speaker(Section):
     """How many random digits a caller with a voiceprint must say back."""
     keep_days: int = Field(default=365, ge=8, le=1095)
     """How long a voiceprint lasts."""
-
-
-class Lookup(Section):
-    """Fetches the profile from your own system during the call."""
-
-    shorthand = "url"
-
-    url: Url
-    """Fetched by GET if it holds {account}; otherwise the account is sent by POST."""
-    timeout: float = Field(default=1.0, gt=0, le=10)
-    """Seconds. Every look-up takes this long, so that its speed tells nothing."""
-    token_env: Variable | None = None
-    """The environment variable that holds a bearer token."""
-    fields: OneOrMore[FieldName] = ()
-    """The dynamic answers to fetch, if the others are stored. The default is all."""
 
 
 class Webhook(Section):
@@ -173,6 +159,23 @@ class Dialogue(Section):
         """Without the fields that `lookup.fields` names."""
         fetched = self.lookup.fields if self.lookup else ()
         return {field: kind for field, kind in self.kinds.items() if field not in fetched}
+
+    @property
+    def fetched_fields(self) -> tuple[str, ...]:
+        """The questions' fields that come from the look-up."""
+        return (self.lookup.fields or tuple(self.kinds)) if self.lookup else ()
+
+    @property
+    def search_kinds(self) -> dict[str, Kind]:
+        return {step.field: step.kind for step in getattr(self.identify, "search", ())}
+
+    @property
+    def searches_store(self) -> bool:
+        return bool(self.search_kinds) and not (self.lookup and self.lookup.by_search)
+
+    @property
+    def accounts_have_letters(self) -> bool:
+        return self.account_kind.name != "digits"
 
     @property
     def account_kind(self) -> Kind:

@@ -4,6 +4,7 @@ Every value stays text until its key says what it is, so `no`, `012345` and `1:3
 look like.
 """
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ MAX_VALUES = 20_000  # With every alias expanded.
 
 _NOTHING = ("", "~", "null", "Null", "NULL")
 _SPOKEN_KEYS = ("greeting", "prompt", "retry", "help", "say", "text", "wording", "outcomes")
+# The keys below these belong to another system, so their case and hyphens are kept.
+_FOREIGN_KEYS = ("headers", "body")
+_JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _QUOTE = "put quotes around text that holds ': ' or starts with a symbol"
 _SYNTAX_ADVICE = {
     "'\\t'": "use spaces, not tabs",
@@ -132,7 +136,8 @@ class Document:
             if not isinstance(key_node, yaml.ScalarNode):
                 self._note(key_node, "a key must be a word: put quotes around text with brackets")
                 continue
-            key = plain_word(key_node.value)
+            as_written = any(outer in _FOREIGN_KEYS for outer in place)
+            key = key_node.value if as_written else plain_word(key_node.value)
             if key in first_lines:
                 self._note(key_node, f"'{key}' is also on line {first_lines[key]}: keep one")
                 continue
@@ -149,11 +154,13 @@ class Document:
                 self._note(merge, "'<<' takes the alias of a mapping")
         return own
 
-    def _scalar(self, node: Any, place: Place) -> str | None:
+    def _scalar(self, node: Any, place: Place) -> Any:
         text: str = node.value
         if node.style is None:
             if text in _NOTHING:
                 return None
+            if "body" in place and _JSON_LITERAL.fullmatch(text):  # A reply that a scenario states.
+                return json.loads(text)
             # "Key it in, then # to finish" would lose its end without a word.
             cut_short = self._text.startswith(" #", node.end_mark.index) and text[-1] not in ".?!"
             if cut_short and " " in text and any(key in _SPOKEN_KEYS for key in place):

@@ -19,7 +19,7 @@ from pydantic import (
 
 from ivr.answers.kinds import KINDS
 from ivr.dialogue.problems import one_of
-from ivr.urls import private_url
+from ivr.dialogue.urls import private_url
 
 MAX_PROMPT_CHARACTERS = 1000
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from ivr.dialogue.definition import Dialogue
+from ivr.dialogue.lookup.rules import broken_lookup_rules
 from ivr.dialogue.policies import weight
 from ivr.dialogue.problems import Place, one_of
 from ivr.speech.downloads import VOICES
@@ -25,14 +26,7 @@ def broken_rules(dialogue: Dialogue) -> Faults:
     if dialogue.identify.calling_number == "account":
         message = "name a column of phone numbers: a copy of 'account' will do"
         yield ("identify", "calling_number"), message
-    if dialogue.lookup:
-        for field in dialogue.lookup.fields:
-            if field not in dialogue.kinds:
-                message = f"no question asks for '{field}': {one_of(field, dialogue.kinds)}"
-                yield ("lookup", "fields"), message
-        if dialogue.identify.calling_number and not dialogue.lookup.fields:
-            message = "a calling number is sought in stored profiles: list lookup.fields"
-            yield ("identify", "calling_number"), message
+    yield from broken_lookup_rules(dialogue)
 
 
 def _questions(dialogue: Dialogue) -> Faults:

@@ -11,6 +11,8 @@ from sqlalchemy import Table, delete, func, insert, select
 
 from ivr.store.database import Database, Postgres, Sqlite, connect
 from ivr.store.errors import StoreError
+from ivr.store.finder import Finder
+from ivr.store.index import stored_searches
 from ivr.store.keys import KeyRing, WrongKey, key_ring
 from ivr.store.migrations.upgrade import stored_version, upgrade
 from ivr.store.rotation import rotate
@@ -90,7 +92,9 @@ def _carry_over(store: Database, backup: Database, ring: KeyRing) -> None:
     except WrongKey:  # The backup's key is at hand, so this is some other store.
         return
     with now.read() as present, then.read() as past:
-        ours, theirs = present.cipher, past.cipher
+        ours, theirs, searches = present.cipher, past.cipher, stored_searches(present)
+    for search in searches:  # Running servers count on them.
+        Finder(then).prepare(search)
     if ours.digest("check", "") != theirs.digest("check", ""):
         return
     if theirs.key.id != ours.key.id == ring.newest().id:

@@ -1,16 +1,16 @@
 """Each account's expected answers, encrypted together with the names of their fields."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from random import Random
 
 from sqlalchemy import bindparam, case, func, select
 
-from ivr.answers.digits import subscriber_number
 from ivr.store.accounts import MAX_ACCOUNT_LENGTH, Account, account_id, is_storable
 from ivr.store.errors import StoreError
-from ivr.store.phone_numbers import number_hash, subscriber_hash
-from ivr.store.schema import phone_numbers, profiles, settings
+from ivr.store.index import entries_for, stored_searches
+from ivr.store.schema import profile_index, profiles, settings
 from ivr.store.vault import Vault
 from ivr.tables import column_name
 
@@ -18,22 +18,19 @@ Values = dict[str, str]
 
 MAX_FIELDS = 200
 MAX_VALUE_LENGTH = 1000
-_MAX_SHARERS = 50
 _MAX_PICKS = 20
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 # An import writes `pending` in many short transactions, and then publishes all of it in one.
 _PUBLISHED = select(settings.c.import_state).scalar_subquery() == "published"
 CURRENT = case(
     (_PUBLISHED, func.coalesce(profiles.c.pending, profiles.c.sealed)), else_=profiles.c.sealed
 )
-_ALL = select(profiles.c.account, CURRENT).where(CURRENT.is_not(None))
-_ONE = _ALL.where(profiles.c.account == bindparam("account"))
+ALL_PROFILES = select(profiles.c.account, CURRENT).where(CURRENT.is_not(None))
+_ONE = ALL_PROFILES.where(profiles.c.account == bindparam("account"))
 _LAST_SERIAL = select(func.max(profiles.c.serial))
-_FROM_SERIAL = _ALL.where(profiles.c.serial >= bindparam("at")).order_by(profiles.c.serial).limit(1)
-_BY_NUMBER = (
-    _ALL.join(phone_numbers, phone_numbers.c.account == profiles.c.account)
-    .where(phone_numbers.c.number_hash == bindparam("hash"))
-    .limit(_MAX_SHARERS)
+_FROM_SERIAL = (
+    ALL_PROFILES.where(profiles.c.serial >= bindparam("at")).order_by(profiles.c.serial).limit(1)
 )
 
 
@@ -56,6 +53,8 @@ def tidy_values(values: Mapping[str, str]) -> Values:
         raise InvalidProfile(
             f"A profile has at most {MAX_FIELDS} fields of {MAX_VALUE_LENGTH} characters."
         )
+    if _SURROGATE.search("".join((*values, *values.values()))):
+        raise InvalidProfile("A field holds half of a character, such as an emoji that was cut.")
     return {name: value for name, value in tidy.items() if value}
 
 
@@ -73,20 +72,6 @@ class Profiles:
             cipher = transaction.cipher
             row = transaction.execute(_ONE, {"account": account}).first()
         return cipher.open_fields(row[1], "profile", account) if row else None
-
-    def find_by_number(self, field: str, number: str) -> Account | None:
-        """The account that has this phone number in the field, if exactly one has."""
-        name, wanted = column_name(field), subscriber_number(number)
-        with self._vault.read() as transaction:
-            cipher = transaction.cipher
-            rows = transaction.execute(_BY_NUMBER, {"hash": subscriber_hash(cipher, wanted)}).all()
-        owners: list[Account] = [
-            account
-            for account, sealed in rows
-            if subscriber_number(cipher.open_fields(sealed, "profile", account).get(name, ""))
-            == wanted
-        ]
-        return owners[0] if len(owners) == 1 and len(rows) < _MAX_SHARERS else None
 
     def model_for(self, account: Account, lengths: Collection[int] = ()) -> Values | None:
         """A real profile, picked stably, whose gaps the account's decoy should have.
@@ -119,9 +104,9 @@ class Profiles:
                 .values(account=account, **row)
                 .on_conflict_do_update(index_elements=["account"], set_=row)
             )
-            for hashed in {number_hash(cipher, value) for value in values.values()} - {None}:
-                hint = transaction.insert(phone_numbers).values(number_hash=hashed, account=account)
-                transaction.execute(hint.on_conflict_do_nothing())
+            entries = entries_for(cipher, account, values, stored_searches(transaction))
+            if rows := [{"entry": entry, "account": account} for entry in entries]:
+                self._vault.database.add_missing(transaction.connection, profile_index, rows)
         return is_new
 
     def count(self) -> int:
@@ -131,7 +116,9 @@ class Profiles:
 
     def page(self, after: Account = "", limit: int = 100) -> list[Profile]:
         """In the order of their accounts."""
-        query = _ALL.where(profiles.c.account > after).order_by(profiles.c.account).limit(limit)
+        query = (
+            ALL_PROFILES.where(profiles.c.account > after).order_by(profiles.c.account).limit(limit)
+        )
         with self._vault.read() as transaction:
             return [
                 Profile(account, transaction.cipher.open_fields(sealed, "profile", account))

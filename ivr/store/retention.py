@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Table, delete, select, update
 from ivr.store import schema
 from ivr.store.accounts import Account, account_id, is_storable
 from ivr.store.attempts import account_hash
-from ivr.store.schema import calls, handoffs, outbox, phone_numbers, settings, tallies
+from ivr.store.schema import calls, handoffs, outbox, profile_index, settings, tallies
 from ivr.store.statistics import HOUR
 from ivr.store.vault import Transaction, Vault
 
@@ -53,8 +53,8 @@ class Retention:
             return False
         # This reads the whole table, so it stays out of the writing transaction.
         with self._vault.read() as transaction:
-            hints = select(phone_numbers.c.number_hash).where(phone_numbers.c.account == account)
-            numbers = transaction.execute(hints).scalars().all()
+            indexed = select(profile_index.c.entry).where(profile_index.c.account == account)
+            entries = transaction.execute(indexed).scalars().all()
         with self._vault.write() as transaction:
             hashed = account_hash(transaction, account)
             its_calls = select(calls.c.id).where(calls.c.account_hash == hashed)
@@ -67,8 +67,8 @@ class Retention:
                 (schema.voiceprints, schema.voiceprints.c.account == account),
                 (schema.profiles, schema.profiles.c.account == account),
                 (
-                    phone_numbers,
-                    phone_numbers.c.number_hash.in_(numbers) & (phone_numbers.c.account == account),
+                    profile_index,
+                    profile_index.c.entry.in_(entries) & (profile_index.c.account == account),
                 ),
             )
         self._vault.database.scrub()

@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 
 metadata = MetaData()
 # Only a column of type INTEGER numbers itself in SQLite.
@@ -50,13 +50,21 @@ profiles = Table(
     Index("profiles_by_account", "account", unique=True),
 )
 
-# Hints for finding a profile by calling number. The profile itself has the last word.
-phone_numbers = Table(
-    "phone_numbers",
+# Hashes that lead to profiles: see `index.py`.
+profile_index = Table(
+    "profile_index",
     metadata,
-    Column("number_hash", BigInteger, primary_key=True),
+    Column("entry", BigInteger, primary_key=True),
     Column("account", Text, primary_key=True),
     sqlite_with_rowid=False,
+)
+
+# The searches that every profile is indexed for. One is built once the older profiles are too.
+searches = Table(
+    "searches",
+    metadata,
+    Column("definition", Text, primary_key=True),
+    _required("built", Boolean),
 )
 
 attempts = Table(

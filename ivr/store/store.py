@@ -14,6 +14,7 @@ from ivr.store.attempts import Attempts
 from ivr.store.calls import ORPHAN_SECONDS, Calls
 from ivr.store.database import Database, Sqlite, connect
 from ivr.store.errors import StoreError
+from ivr.store.finder import Finder
 from ivr.store.keys import KeyRing, key_ring, new_key
 from ivr.store.outbox import Outbox
 from ivr.store.profiles import Profiles
@@ -37,6 +38,7 @@ class Store:
             raise
         self.name = database.name
         self.profiles = Profiles(vault)
+        self.finder = Finder(vault)
         self.attempts = Attempts(vault)
         self.calls = Calls(vault)
         self.statistics = Statistics(vault)

@@ -1,6 +1,7 @@
 """One of everything that a store can hold."""
 
 from ivr.store.attempts import Attempt
+from ivr.store.queries import ByNumber
 from ivr.store.voiceprints import Voiceprint
 
 VALUES = {"surname": "Quillfeather", "phone": "4155550123"}
@@ -31,9 +32,13 @@ def fill(store):
     }
 
 
+def owners(store, number, field="phone", locale="en-US"):
+    return [profile.account for profile in store.finder.by_number(ByNumber(field, number, locale))]
+
+
 def assert_filled(store, issued):
     assert store.profiles.get("123456") == VALUES
-    assert store.profiles.find_by_number("phone", "4155550123") == "123456"
+    assert owners(store, "4155550123") == ["123456"]
     assert store.attempts.standing("123456").calls_left == 4
     assert [call.display_name for call in store.calls.page(account="123456")] == ["Ann Caller"]
     assert store.voiceprints.get("123456") == PRINT

@@ -16,8 +16,10 @@ from ivr.speaker.prints import Print, describe
 from ivr.speech.verdict import Decision
 from ivr.speech.voice import synthesize
 from ivr.store.backup import restore
+from ivr.store.queries import ByKeys
 from ivr.store.rotation import rotate
 from ivr.store.store import Store
+from tests.store.filled import owners
 
 KEY = "format-1-test-key-that-protects-only-invented-people"
 TOKEN = "ivr__7hjBchHKBo-3FX86aNUT36BH_kH4ZRFPQjMdUxFN7k"
@@ -73,8 +75,11 @@ def put_in_place(data, backend="sqlite"):
 
 def assert_whole(store: Store):
     assert {profile.account: profile.values for profile in store.profiles.all()} == PROFILES
-    for number, account in [("+14155550132", "204816"), ("+442079460958", "305927")]:
-        assert store.profiles.find_by_number("phone", number) == account
+    for locale in ("en-US", "en-GB"):
+        numbers = ["+14155550132", "+442079460958", "+12075550147", "+447700900123"]
+        assert [owners(store, n, locale=locale) for n in numbers] == [[one] for one in PROFILES]
+        assert owners(store, "+12079460958", locale=locale) == []
+    assert [one.account for one in store.finder.by_keys(ByKeys("952123456789"))] == ["XJB123456789"]
 
     locked, slipped = store.attempts.standing("305927"), store.attempts.standing("406138")
     assert locked.locked_until == pytest.approx(MADE_AT + 900, abs=2)

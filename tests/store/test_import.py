@@ -13,6 +13,7 @@ from ivr.store.importing.importer import import_profiles
 from ivr.store.importing.report import BadRows
 from ivr.store.importing.spool import Spool
 from ivr.store.store import Store
+from tests.store.filled import owners
 
 
 def dialogue(locale="en-US", **options):
@@ -161,8 +162,8 @@ def test_an_update_keeps_other_fields_and_the_lock_out(store, load):
         "100002": {"zip": "33333"},
     }
     assert store.attempts.standing("100000").locked
-    assert store.profiles.find_by_number("phone", "+14155550123") == "100000"
-    assert store.profiles.find_by_number("phone", "+12125550188") is None
+    assert owners(store, "+14155550123") == ["100000"]
+    assert owners(store, "+12125550188") == []
 
 
 def test_a_late_bad_row_undoes_the_batches_before_it(store, load, monkeypatch):
@@ -203,10 +204,11 @@ def test_a_killed_import_is_whole_or_absent(store, data, load, published):
     script = f"""
 import os, pathlib, sys
 from ivr.store.importing import staging
+from ivr.store.importing.spool import spool
 from ivr.store.store import Store
 vault = Store.open(pathlib.Path(sys.argv[1])).vault
-with staging.staging(vault):
-    staging.stage(vault, dict.fromkeys("12", {{"zip": "22222"}}))
+with staging.staging(vault), spool(2) as entries:
+    staging.stage(vault, dict.fromkeys("12", {{"zip": "22222"}}), entries)
     if not {published}:
         os._exit(0)
     staging.settle = lambda _: os._exit(0)

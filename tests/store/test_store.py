@@ -81,16 +81,6 @@ def test_profiles_keep_leading_zeros_and_no_empty_value(store):
             store.profiles.put(account, values)
 
 
-def test_a_calling_number_finds_one_account_or_none(store):
-    store.profiles.put("1", {"phone": "07700 900123", "work": "(415) 555-0123"})
-    store.profiles.put("2", {"phone": "2125550188"})
-    store.profiles.put("3", {"phone": "212-555-0188"})
-    find = store.profiles.find_by_number
-    assert find("phone", "+447700900123") == find("work", "+14155550123") == "1"
-    for number in ("+14155550123", "+12125550188", "+448700900123", "anonymous", ""):
-        assert find("phone", number) is None
-
-
 def test_decoys_lack_fields_as_often_as_real_profiles(open_store):
     profiles = open_store().profiles
     assert profiles.model_for("1") is None

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ivr.table_formats import TableError
 from ivr.tables import column_name, open_table, plain_cell, safe_cell
+from ivr.tables.formats import TableError
 
 
 def read(path, content=None, required=("account", "zip")):

@@ -14,7 +14,7 @@ from ivr.answers.digits import Digits
 from ivr.answers.kind import InvalidValue, Kind, Locale
 from ivr.answers.missing import PLACEHOLDERS, is_placeholder
 from ivr.answers.written_dates import readings
-from ivr.table_formats import UTF_8
+from ivr.tables.formats import UTF_8
 
 DateOrder = Literal["DMY", "MDY"]
 

@@ -15,8 +15,7 @@ from ivr.store.importing.columns import Expectations
 from ivr.store.importing.plan import plan_columns
 from ivr.store.importing.report import BadRows, Problems, Report
 from ivr.store.importing.spool import Spool, spool
-from ivr.store.importing.staging import BATCH, count_stored, stage, stage_numbers, staging
-from ivr.store.phone_numbers import number_hash
+from ivr.store.importing.staging import BATCH, add_entries, count_stored, stage, staging
 from ivr.store.profiles import Values
 from ivr.store.store import Store
 from ivr.tables import Table, column_name, open_table
@@ -46,12 +45,12 @@ def import_profiles(
     with (
         open_table(path, ["account"], rename, given.encoding) as table,
         spool(columns=3) as rows,
-        spool(columns=2) as numbers,
+        spool(columns=2) as entries,
     ):
         job = _Import(store, table, given, progress)
         rows.add(job.read())
         with nullcontext() if dry_run else staging(store.vault):
-            job.write(rows, numbers, dry_run)
+            job.write(rows, entries, dry_run)
     return job.report
 
 
@@ -103,7 +102,7 @@ class _Import:
             sealed = self._cipher.seal(marshal.dumps(texts), "row", "")
             yield self._account.sort_key(account), row.number, sealed
 
-    def write(self, rows: Spool, numbers: Spool, dry_run: bool) -> None:
+    def write(self, rows: Spool, entries: Spool, dry_run: bool) -> None:
         """The second pass. After the first problem, it only looks for more."""
         for batch in self._converted(rows):
             if self._problems.count:
@@ -111,20 +110,14 @@ class _Import:
             if dry_run:
                 existing = count_stored(self._vault, list(batch))
             else:
-                existing = stage(self._vault, batch)
-                numbers.add(
-                    (hashed, account)
-                    for account, values in batch.items()
-                    for value in values.values()
-                    if (hashed := number_hash(self._cipher, value)) is not None
-                )
+                existing = stage(self._vault, batch, entries)
             self.report.updated += existing
             self.report.added += len(batch) - existing
         if self._problems.count:
             raise BadRows(self._path, self._problems)
-        for hints in numbers.batches(BATCH):
-            stage_numbers(self._vault, hints)
-            self._progress("indexing", len(hints), numbers.count)
+        for indexed in entries.batches(BATCH):
+            add_entries(self._vault, indexed)
+            self._progress("indexing", len(indexed), entries.count)
         for column in (self._account, *self._columns.values()):
             self.report.notes += column.notes()
 

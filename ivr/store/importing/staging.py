@@ -11,8 +11,10 @@ from contextlib import contextmanager
 from sqlalchemy import bindparam, delete, func, select, update
 
 from ivr.store.accounts import Account
+from ivr.store.importing.spool import Spool
+from ivr.store.index import entries_for, stored_searches
 from ivr.store.profiles import CURRENT, Values
-from ivr.store.schema import phone_numbers, profiles, settings
+from ivr.store.schema import profile_index, profiles, settings
 from ivr.store.vault import Vault
 
 BATCH = 2000
@@ -36,17 +38,21 @@ def staging(vault: Vault) -> Iterator[None]:
             settle(vault)
 
 
-def stage(vault: Vault, changes: Mapping[Account, Values]) -> int:
-    """Lays the values over the stored ones; an empty one removes. Returns how many existed."""
+def stage(vault: Vault, changes: Mapping[Account, Values], entries: Spool) -> int:
+    """Lays the values over the stored ones; an empty one removes. Returns how many existed.
+
+    The profiles' index entries go to the spool, to be written in order by `add_entries`.
+    """
     with vault.write() as transaction:
         cipher = transaction.cipher
         rows = transaction.execute(_STORED, {"accounts": list(changes)})
         stored = {row.account: row.sealed for row in rows}
-        new, changed = [], []
+        searches = stored_searches(transaction)
+        new, changed, merged = [], [], {}
         for account, values in changes.items():
             if account in stored:
                 values = cipher.open_fields(stored[account], "profile", account) | values
-            kept = {name: value for name, value in values.items() if value}
+            kept = merged[account] = {name: value for name, value in values.items() if value}
             pending = cipher.seal_fields(kept, "profile", account)
             if account in stored:
                 changed.append({"owner": account, "pending": pending})
@@ -57,14 +63,19 @@ def stage(vault: Vault, changes: Mapping[Account, Values]) -> int:
             vault.database.add_missing(transaction.connection, profiles, new)
         if changed:
             transaction.execute(_STAGE, changed)
+    entries.add(
+        (entry, account)
+        for account, values in merged.items()
+        for entry in entries_for(cipher, account, values, searches)
+    )
     return len(changed)
 
 
-def stage_numbers(vault: Vault, hints: list[tuple[int, Account]]) -> None:
-    """A hint that no profile bears out is harmless, so these need no publishing."""
+def add_entries(vault: Vault, entries: list[tuple[int, Account]]) -> None:
+    """An index entry that no profile bears out is harmless, so these need no publishing."""
     with vault.write() as transaction:
-        rows = [{"number_hash": hashed, "account": account} for hashed, account in hints]
-        vault.database.add_missing(transaction.connection, phone_numbers, rows)
+        rows = [{"entry": entry, "account": account} for entry, account in entries]
+        vault.database.add_missing(transaction.connection, profile_index, rows)
     vault.database.give_way()
 
 

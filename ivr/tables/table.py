@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from ivr.table_formats import MAX_COLUMNS, UTF_8, Lines, TableError, readings
+from ivr.tables.formats import MAX_COLUMNS, UTF_8, Lines, TableError, readings
 
 _HEADER_WITHIN = 50  # Rows from the top.
 _FORMULA_STARTS = ("=", "+", "-", "@")

@@ -1,0 +1,1 @@
+"""Fetches profiles from the integrator's CRM during the call."""

@@ -1,0 +1,5 @@
+"""Reads CSV, XLSX and JSON tables as people save them, and makes text safe to write into one."""
+
+from ivr.tables.table import Row, Table, column_name, open_table, plain_cell, safe_cell
+
+__all__ = ["Row", "Table", "column_name", "open_table", "plain_cell", "safe_cell"]
