@@ -9,6 +9,7 @@ from ivr.speaker.prints import DAY, LEAST_SECONDS_TO_ENROL, Print
 from ivr.speaker.sample import Sample, Summary
 from ivr.speaker.weights import model_version
 from ivr.speech.verdict import Decision
+from ivr.store.audit_entries import CALLER, acting_as
 from ivr.store.store import Store
 from ivr.store.voiceprints import Voiceprint
 
@@ -51,6 +52,7 @@ class VoiceCheck:
             return Voice(enough=accepted and enough)
         return Voice(_MATCHES[comparison.decision], comparison.score, enough)
 
+    @acting_as(CALLER)
     def learn(self, consent: str | None) -> None:
         """Only for a verified call. `consent` is how the caller has just agreed, if they have."""
         prints, heard, now = self._store.voiceprints, self._heard, self._store.vault.clock()
@@ -76,6 +78,7 @@ class VoiceCheck:
 
         prints.update(self._account, change)
 
+    @acting_as(CALLER)
     def decline(self) -> None:
         self._store.voiceprints.record_consent(self._account, False, f"call {self._call_id}")
 

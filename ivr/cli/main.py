@@ -8,6 +8,7 @@ import click
 
 import ivr.cli
 from ivr.errors import IvrError
+from ivr.store.audit_entries import acting_as, local_user
 
 
 class Commands(click.Group):
@@ -25,7 +26,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with acting_as(local_user("cli")):
+                return super().invoke(ctx)
         except IvrError as error:
             raise click.ClickException(str(error)) from error
         except OSError as error:

@@ -11,6 +11,7 @@ import click
 from ivr.cli import _options
 from ivr.cli._output import echo_columns, echo_scored, moment
 from ivr.errors import IvrError
+from ivr.store.audit_entries import Action
 
 if TYPE_CHECKING:
     from ivr.store.store import Store
@@ -106,6 +107,7 @@ def list_prints(data: Path) -> None:
 
     rows = [("account", "state", "made", "expires", "consent")]
     with Store.open(data, create=False) as store:
+        store.audit.note_view("voiceprints")
         for account, stored in _every_print(store):
             consent = store.voiceprints.consent(account)
             state = describe(stored.data, stored.model, stored.confirmed)
@@ -144,7 +146,8 @@ def delete(account: str | None, outdated: bool, data: Path) -> None:
     with Store.open(data, create=False) as store:
         if account is None:
             old = (name for name, each in _every_print(store) if each.model != model_version())
-            count = sum(map(store.voiceprints.delete, old))
+            if not (count := sum(map(store.voiceprints.delete, old))):
+                store.audit.note(Action.VOICEPRINT_DELETE, changed=False)
         elif not (count := store.voiceprints.delete(account)):
             raise IvrError(f"{store.name} has no voiceprint or consent for that account.")
     click.echo(f"Deleted {count:d}. Backups made before now still hold what was deleted.")

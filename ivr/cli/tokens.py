@@ -47,6 +47,7 @@ def list_tokens(data: Path) -> None:
     from ivr.store.store import Store
 
     with Store.open(data) as store:
+        store.audit.note_view("tokens")
         tokens = store.tokens.all()
     if not tokens:
         click.echo("There are no tokens.", err=True)

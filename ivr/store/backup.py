@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Table, delete, func, insert, select
+from sqlalchemy import Table, delete, func, insert, select, update
 
+from ivr.store.audit import record_without_key
+from ivr.store.audit_entries import Action
 from ivr.store.database import Database, Postgres, Sqlite, connect
 from ivr.store.errors import StoreError
 from ivr.store.finder import Finder
@@ -18,10 +20,12 @@ from ivr.store.migrations.upgrade import stored_version, upgrade
 from ivr.store.rotation import rotate
 from ivr.store.schema import (
     attempts,
+    audit,
     calls,
     handoffs,
     metadata,
     profiles,
+    settings,
     tokens,
     uploads,
     voiceprints,
@@ -46,6 +50,8 @@ def back_up(database: Database, file: Path) -> None:
                 connection.execute(delete(handoffs))
                 connection.execute(delete(uploads))
                 connection.execute(delete(calls).where(calls.c.outcome.is_(None)))
+        with database.write() as connection:
+            record_without_key(connection, Action.BACKUP)
         copy.path.replace(file)
 
 
@@ -72,6 +78,9 @@ def restore(file: Path, data: Path, *, replace: bool) -> str:
                         "backup's, add --replace."
                     )
                 _carry_over(store, backup, ring)
+                _merge_audit_logs(store, backup)
+                with backup.write() as connection:
+                    record_without_key(connection, Action.RESTORE)
                 _copy(backup, store)
                 return store.name
 
@@ -100,6 +109,29 @@ def _carry_over(store: Database, backup: Database, ring: KeyRing) -> None:
     if theirs.key.id != ours.key.id == ring.newest().id:
         sum(rotate(then))
     _copy_tables(store, backup, _NEVER_ROLLED_BACK)
+
+
+def _merge_audit_logs(store: Database, backup: Database) -> None:
+    """Adds the store's log to the backup's, whichever store it is, so a restore loses no entry.
+
+    Of an entry that both have, the store's is kept: it knows of the accounts erased since.
+    """
+    with store.read() as present, backup.write() as past:
+        last = past.scalar(select(func.max(audit.c.serial))) or 0
+        columns = [column for column in audit.c if column.name != "serial"]
+        query = select(*columns).order_by(audit.c.serial).execution_options(yield_per=2000)
+        for batch in present.execute(query).mappings().partitions():
+            past.execute(insert(audit), list(map(dict, batch)))
+        twin = audit.alias()
+        has_twin = select(twin).where(
+            twin.c.at == audit.c.at, twin.c.action + "" == audit.c.action, twin.c.serial + 0 > last
+        )
+        past.execute(delete(audit).where(audit.c.serial <= last, has_twin.exists()))
+        if present.scalar(select(audit.c.serial).limit(1)):  # Or else the store is new.
+            days = present.scalar(select(settings.c.audit_days))
+            past.execute(
+                update(settings).where(settings.c.audit_days < days).values(audit_days=days)
+            )
 
 
 def _holds_data(store: Database) -> bool:

@@ -8,6 +8,8 @@ from random import Random
 from sqlalchemy import bindparam, case, func, select
 
 from ivr.store.accounts import MAX_ACCOUNT_LENGTH, Account, account_id, is_storable
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.errors import StoreError
 from ivr.store.index import entries_for, stored_searches
 from ivr.store.schema import profile_index, profiles, settings
@@ -97,7 +99,8 @@ class Profiles:
             raise InvalidProfile(f"An account is 1 to {MAX_ACCOUNT_LENGTH} printable characters.")
         with self._vault.write() as transaction:
             cipher = transaction.cipher
-            is_new = transaction.execute(_ONE, {"account": account}).first() is None
+            stored = transaction.execute(_ONE, {"account": account}).first()
+            old = cipher.open_fields(stored[1], "profile", account) if stored else {}
             row = {"sealed": cipher.seal_fields(values, "profile", account), "pending": None}
             transaction.execute(
                 transaction.insert(profiles)
@@ -107,7 +110,9 @@ class Profiles:
             entries = entries_for(cipher, account, values, stored_searches(transaction))
             if rows := [{"entry": entry, "account": account} for entry in entries]:
                 self._vault.database.add_missing(transaction.connection, profile_index, rows)
-        return is_new
+            changed = sum(old.get(name) != values.get(name) for name in old | values)
+            record(transaction, Action.EDIT, account, new=stored is None, fields_changed=changed)
+        return stored is None
 
     def count(self) -> int:
         with self._vault.read() as transaction:

@@ -4,6 +4,8 @@ import secrets
 
 from sqlalchemy import delete, insert, select
 
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.calls import read_call
 from ivr.store.records import CallRecord
 from ivr.store.schema import handoffs
@@ -37,4 +39,6 @@ class References:
             query = select(handoffs.c.call_id).where(*valid).with_for_update()
             call_id = transaction.execute(query).scalar()
             transaction.execute(delete(handoffs).where(*valid))
-            return read_call(transaction, call_id) if call_id else None
+            call = read_call(transaction, call_id) if call_id else None
+            record(transaction, Action.REDEEM, call.account if call else None, changed=bool(call))
+            return call

@@ -1,15 +1,27 @@
 """Deletes what has had its time, and everything about one account."""
 
-from sqlalchemy import ColumnElement, Table, delete, select, update
+from collections.abc import Callable
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
 from ivr.store import schema
 from ivr.store.accounts import Account, account_id, is_storable
 from ivr.store.attempts import account_hash
-from ivr.store.schema import calls, handoffs, outbox, profile_index, settings, tallies
-from ivr.store.statistics import HOUR
+from ivr.store.audit import record, record_erasure
+from ivr.store.audit_entries import Action
+from ivr.store.periods import DAY, HOUR
+from ivr.store.schema import (
+    audit,
+    calls,
+    handoffs,
+    level_batches,
+    outbox,
+    profile_index,
+    settings,
+    tallies,
+)
 from ivr.store.vault import Transaction, Vault
 
-DAY = 24 * HOUR
 _BATCH = 500
 
 
@@ -25,6 +37,17 @@ class Retention:
     def set_days(self, days: int) -> None:
         with self._vault.write() as transaction:
             transaction.execute(update(settings).values(retention_days=days))
+            record(transaction, Action.RETENTION, what="calls", days=days)
+
+    def audit_days(self) -> int:
+        """How long the entries of the audit log are kept."""
+        with self._vault.read() as transaction:
+            return int(transaction.execute(select(settings.c.audit_days)).scalar_one())
+
+    def set_audit_days(self, days: int) -> None:
+        with self._vault.write() as transaction:
+            transaction.execute(update(settings).values(audit_days=days))
+            record(transaction, Action.RETENTION, what="audit log", days=days)
 
     def purge(self, max_batches: int | None = None) -> int:
         """Returns how many calls went. One whose webhook is undelivered stays."""
@@ -33,16 +56,29 @@ class Retention:
             for table in (handoffs, schema.uploads, schema.voiceprints):
                 transaction.execute(delete(table).where(table.c.expires_at <= transaction.now))
             transaction.execute(delete(tallies).where(tallies.c.hour < int(cutoff) - HOUR))
+            transaction.execute(delete(level_batches).where(level_batches.c.closed_at < cutoff))
         old = select(calls.c.serial).where(
             calls.c.started_at < cutoff,
             calls.c.ended_at.is_not(None),
             ~select(outbox).where(outbox.c.call_id == calls.c.id).exists(),
         )
         batch = delete(calls).where(calls.c.serial.in_(old.limit(_BATCH)))
+        return self._in_batches(lambda connection: connection.execute(batch).rowcount, max_batches)
+
+    def purge_audit(self, max_batches: int | None = None) -> int:
+        """Returns how many entries went."""
+        cutoff = self._vault.clock() - self.audit_days() * DAY
+        old = select(audit.c.serial).where(audit.c.at < cutoff).limit(_BATCH)
+        batch = delete(audit).where(audit.c.serial.in_(old))
+        return self._in_batches(lambda connection: connection.execute(batch).rowcount, max_batches)
+
+    def _in_batches(
+        self, delete_batch: Callable[[Connection], int], max_batches: int | None
+    ) -> int:
         counts: list[int] = []
         while len(counts) != max_batches and (not counts or counts[-1] == _BATCH):
             with self._vault.write() as transaction:
-                counts.append(transaction.execute(batch).rowcount)
+                counts.append(delete_batch(transaction.connection))
             self._vault.database.give_way()
         return sum(counts)
 
@@ -71,6 +107,7 @@ class Retention:
                     profile_index.c.entry.in_(entries) & (profile_index.c.account == account),
                 ),
             )
+            record_erasure(transaction, account, found)
         self._vault.database.scrub()
         return found
 

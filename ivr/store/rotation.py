@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from sqlalchemy import Column, bindparam, select, update
 
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.database import Sqlite
 from ivr.store.errors import StoreError
 from ivr.store.importing.staging import settle
@@ -52,6 +54,7 @@ def _switch_key(vault: Vault) -> bool:
     key = ring.newest()
     with vault.write() as transaction:
         transaction.execute(update(settings).values(secret=cipher.with_key(key).sealed_secret))
+        record(transaction, Action.KEY_ROTATE, key=key.id.hex(), changed=key.id != cipher.key.id)
     return key.id != cipher.key.id
 
 

@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "2"
+FORMAT_VERSION = "3"
 
 metadata = MetaData()
 # Only a column of type INTEGER numbers itself in SQLite.
@@ -38,6 +38,7 @@ settings = Table(
     _required("retention_days", Integer),
     # "idle", "staging", or "published": only then is `profiles.pending` read.
     _required("import_state", Text),
+    Column("audit_days", Integer, nullable=False, server_default="365"),
 )
 
 profiles = Table(
@@ -119,6 +120,32 @@ tallies = Table(
     Column("label", Text, primary_key=True),
     _required("total", BigInteger),
     sqlite_with_rowid=False,
+)
+
+# How many of a batch of spoken answers each level would have accepted: see `levels.py`.
+level_batches = Table(
+    "level_batches",
+    metadata,
+    Column("serial", _SERIAL, primary_key=True),
+    _required("closed_at", Double),
+    *(_required(name, Text) for name in ("dialogue", "field", "level")),
+    *(_required(name, Integer) for name in ("answers", "lenient", "standard", "strict")),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("serial", _SERIAL, primary_key=True),
+    _required("at", Double),
+    _required("actor", Text),
+    _required("via", Text),
+    _required("action", Text),
+    Column("account", Text),
+    _required("details", JSON),
+    Index("audit_by_time", "at"),
+    Index("audit_by_account", "account", "at"),
+    Index("audit_by_actor", "actor", "serial"),
+    Index("audit_by_action", "action", "serial"),
 )
 
 handoffs = Table(

@@ -11,11 +11,13 @@ from typing import Self
 
 from ivr.store.accounts import Account
 from ivr.store.attempts import Attempts
+from ivr.store.audit import Audit
 from ivr.store.calls import ORPHAN_SECONDS, Calls
 from ivr.store.database import Database, Sqlite, connect
 from ivr.store.errors import StoreError
 from ivr.store.finder import Finder
 from ivr.store.keys import KeyRing, key_ring, new_key
+from ivr.store.levels import Levels
 from ivr.store.outbox import Outbox
 from ivr.store.profiles import Profiles
 from ivr.store.references import References
@@ -42,6 +44,8 @@ class Store:
         self.attempts = Attempts(vault)
         self.calls = Calls(vault)
         self.statistics = Statistics(vault)
+        self.levels = Levels(vault)
+        self.audit = Audit(vault)
         self.references = References(vault)
         self.outbox = Outbox(vault)
         self.tokens = Tokens(vault)
@@ -78,7 +82,9 @@ class Store:
         """One short round. Any number of servers may do it at once."""
         self.calls.vouch()
         self.calls.close_lost()
+        self.levels.close_full_batches()
         self.retention.purge(max_batches=40)
+        self.retention.purge_audit(max_batches=40)
         self.attempts.forget_strangers()
 
     @contextmanager

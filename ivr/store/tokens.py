@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, select
 
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.errors import StoreError
 from ivr.store.schema import tokens
 from ivr.store.vault import AnyRow, Vault
@@ -45,7 +47,11 @@ class Tokens:
 
     def revoke(self, name: str) -> bool:
         with self._vault.write() as transaction:
-            return transaction.execute(delete(tokens).where(tokens.c.name == name)).rowcount > 0
+            found = transaction.execute(delete(tokens).where(tokens.c.name == name)).rowcount > 0
+            # A name that matches no token may be a secret, given by mistake.
+            named = {"token": name} if found else {}
+            record(transaction, Action.TOKEN_REVOKE, None, changed=found, **named)
+            return found
 
     def _add(self, name: str, scopes: Collection[str]) -> str | None:
         secret = f"ivr_{secrets.token_urlsafe(32)}"
@@ -57,7 +63,10 @@ class Tokens:
                 created_at=transaction.now,
             )
             counting = add.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
-            return secret if transaction.execute(counting).rowcount else None
+            if not transaction.execute(counting).rowcount:
+                return None
+            record(transaction, Action.TOKEN_CREATE, token=name, scopes=sorted(scopes))
+            return secret
 
 
 def _token(row: AnyRow) -> Token:

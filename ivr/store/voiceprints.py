@@ -1,11 +1,13 @@
 """Consent, and the encrypted voiceprints that it allows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam, delete, select, update
 
 from ivr.store.accounts import Account, account_id, is_storable
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.errors import StoreError
 from ivr.store.schema import voiceprints
 from ivr.store.vault import AnyRow, Transaction, Vault
@@ -62,6 +64,7 @@ class Voiceprints:
                     index_elements=["account"], set_={**row, **_NO_PRINT}, where=has_no_print
                 )
             )
+            record(transaction, Action.CONSENT, account, granted=granted)
 
     def consent(self, account: Account) -> Consent | None:
         """None if it was never asked, or has ended with its print."""
@@ -84,7 +87,8 @@ class Voiceprints:
         with self._vault.write() as transaction:
             cipher = transaction.cipher
             row = _unexpired(transaction, account, lock=True)
-            changed = change(_print(transaction, row))
+            old = _print(transaction, row)
+            changed = change(old)
             if changed is None:
                 return None
             if row is None or not row.consent_granted:
@@ -97,16 +101,27 @@ class Voiceprints:
                     **{name: getattr(changed, name) for name in _ABOUT},
                 )
             )
+            action = Action.VOICEPRINT_UPDATE if old else Action.VOICEPRINT_ENROL
+            record(transaction, action, account, confirmed=changed.confirmed)
             return changed
 
     def confirm(self, account: Account) -> bool:
         """False if there is no print."""
-        return self.update(account, lambda old: old and replace(old, confirmed=True)) is not None
+        with self._vault.write() as transaction:
+            row = _unexpired(transaction, account, lock=True)
+            if row is None or row.sealed is None:
+                record(transaction, Action.VOICEPRINT_CONFIRM, account, changed=False)
+                return False
+            the_print = voiceprints.c.account == row.account
+            transaction.execute(update(voiceprints).where(the_print).values(confirmed=True))
+            record(transaction, Action.VOICEPRINT_CONFIRM, account, changed=not row.confirmed)
+            return True
 
     def delete(self, account: Account) -> bool:
         """Removes the print and the consent, so that a new print needs a new yes."""
         with self._vault.write() as transaction:
             row = _unexpired(transaction, account, lock=True)
+            record(transaction, Action.VOICEPRINT_DELETE, account, changed=row is not None)
             if row:
                 transaction.execute(delete(voiceprints).where(voiceprints.c.account == row.account))
         self._vault.database.scrub()

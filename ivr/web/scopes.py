@@ -4,6 +4,7 @@ from enum import StrEnum
 
 
 class Scope(StrEnum):
+    AUDIT = "audit"  # Read and export the audit log.
     CALLS = "calls"  # Read calls, statistics and dialogues.
     LINE = "line"  # Call a hotline from the browser.
     METRICS = "metrics"

@@ -115,7 +115,7 @@ def test_erasing_leaves_nothing_about_the_account(store, data):
     assert store.erase("123-456")
     assert not store.erase("123456")
     left = {name for name, count in row_counts(store).items() if count}
-    assert left == {"settings", "tallies", "tokens", "uploads", "attempts"}
+    assert left == {"settings", "tallies", "tokens", "uploads", "attempts", "audit"}
     assert store.attempts.standing("123456").calls_left == 5
     assert not any(b"123456" in file.read_bytes() for file in data.glob("*"))
 
