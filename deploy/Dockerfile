@@ -7,11 +7,14 @@ RUN python -m venv /opt/ivr && /opt/ivr/bin/pip install --no-cache-dir "/source[
 
 FROM python:3.12-slim
 COPY --from=build /opt/ivr /opt/ivr
-RUN useradd --create-home ivr && install -d -o ivr -g ivr -m 0700 /data /key
+ENV PATH=/opt/ivr/bin:$PATH IVR_DATA=/data IVR_KEY_FILE=/key/store.key IVR_CACHE=/var/cache/ivr
+# Containers can write to /dev/shm, even as another user or with a read-only root.
+ENV NUMBA_CACHE_DIR=/dev/shm/numba
+# With the models inside, a container starts without the internet. Any user can read them.
+RUN ivr models && chmod -R a+rX /var/cache/ivr
+# A container that is started as a user whom the image does not know has the group 0.
+RUN useradd ivr && install -d -o ivr -g 0 -m 0770 /data /key /var/cache/ivr/prompts
 USER ivr
-ENV PATH=/opt/ivr/bin:$PATH IVR_DATA=/data IVR_KEY_FILE=/key/store.key
-# With the models inside, a container starts without the internet.
-RUN ivr models
 VOLUME /data /key
 ENTRYPOINT ["ivr"]
 CMD ["serve", "--settings", "/etc/ivr/ivr.toml"]

@@ -5,12 +5,16 @@ x-server: &server
   network_mode: host
   restart: unless-stopped
   stop_grace_period: 320s
+  read_only: true
+  tmpfs: [/tmp]
   depends_on:
     postgres: {condition: service_healthy}
   volumes:
     - ${HOTLINE:-../dialogues/bank}:/hotline:ro
   environment:
     IVR_TRUST: ${ADDRESS:?the address of this host}
+    # Trunks send audio straight to the servers. Behind a NAT, set PUBLIC_ADDRESS.
+    IVR_PUBLIC_MEDIA_ADDRESS: ${PUBLIC_ADDRESS:-}
     IVR_KEY: ${IVR_KEY:?from `ivr keys new`}
     IVR_KEY_FILE: ""  # The image names one, and a server refuses to choose between two keys.
     IVR_DATABASE_URL: postgresql://ivr:${DATABASE_PASSWORD:?letters and digits}@127.0.0.1:5432/ivr

@@ -35,6 +35,7 @@ _COUNT = click.IntRange(min=1)
 @setting("--register-user", help="The name to log in with, if it is not the account's.")
 @setting("--register-password-file", type=FILE, help="Or set IVR_REGISTER_PASSWORD.")
 @setting("--public-address", metavar="IP", help="The address that peers see, behind a NAT.")
+@setting("--public-media-address", metavar="IP", help="The same for audio alone, behind a proxy.")
 @setting("--rtp-ports", type=port_range, default="16384-32767", metavar="FIRST-LAST")
 @setting("--srtp", type=click.Choice(["optional", "required", "off"]), default="optional")
 @setting("--tls-port", type=click.IntRange(0, 65535), default=5061, help="With a certificate.")
@@ -91,6 +92,7 @@ def _sip_settings(options: dict[str, Any]) -> "SipSettings":
         host,
         port,
         public_address=options["public_address"],
+        public_media_address=options["public_media_address"],
         rtp_ports=options["rtp_ports"],
         trusted_peers=tuple(network for listed in options["trust"] for network in listed),
         credentials=credentials,

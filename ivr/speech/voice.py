@@ -3,6 +3,7 @@
 import hashlib
 import json
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,11 +56,12 @@ def render_prompt(text: str, voice: str = PROMPT_VOICE) -> Pcm:
     if path.exists():
         return read_audio(path)
     audio = synthesize(text, voice)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        write_wav(draft, audio)
-        draft.replace(path)
+    with suppress(OSError):  # With a read-only cache, each start renders the prompt again.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            write_wav(draft, audio)
+            draft.replace(path)
     return audio
 
 

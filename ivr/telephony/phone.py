@@ -11,6 +11,7 @@ from ivr.telephony.media.ports import Ports
 from ivr.telephony.media.session import MediaListener, RtpSession
 from ivr.telephony.media.tick import Tick
 from ivr.telephony.negotiation import Negotiation
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.sdp import SdpError
 from ivr.telephony.settings import Credentials, SrtpPolicy
 from ivr.telephony.sippy.addresses import Malformed, Uri
@@ -20,7 +21,6 @@ from ivr.telephony.sippy.message import SDP, Body, whole_number
 from ivr.telephony.sippy.request import Request, bad_request, not_allowed
 from ivr.telephony.sippy.session import answer_to
 from ivr.telephony.stack import RESULT_HEADER, read_refer_to
-from ivr.telephony.switchboard import Refusal
 
 _GOODBYE_SECONDS = 2
 

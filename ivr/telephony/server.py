@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ivr.call.hotline import Hotline
 from ivr.telephony.settings import Address, SettingsError, SipSettings, host_and_port
 from ivr.telephony.stack import Stack
-from ivr.telephony.switchboard import ANY_NUMBER, Switchboard
+from ivr.telephony.switchboard import Switchboard
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,17 @@ class Server:
 
 @asynccontextmanager
 async def serving_sip(
-    hotline: Hotline, settings: SipSettings, stack: str = "sippy"
+    hotline: Hotline,
+    settings: SipSettings,
+    stack: str = "sippy",
+    switchboard: Switchboard | None = None,
 ) -> AsyncIterator[Server]:
-    """Listens at once, and answers 503 until the hotline has started. Leaving ends all calls."""
-    answerers = {
-        number: hotline.answerer(dialogue)
-        for dialogue in hotline.dialogues
-        for number in dialogue.numbers or (ANY_NUMBER,)
-    }
-    if len(hotline.dialogues) == 1:
-        # With nothing to choose between, a trunk's own spelling of the number loses no call.
-        answerers[ANY_NUMBER] = next(iter(answerers.values()))
-    switchboard = Switchboard(settings, answerers, hotline.trouble)
+    """Listens at once, and answers 503 until the hotline has started. Leaving ends all calls.
+
+    Give it the `switchboard` of your other lines, so that one limit counts all calls.
+    """
+    limits = settings.max_calls, settings.max_calls_per_peer
+    switchboard = switchboard or Switchboard.of(hotline, *limits)
     sip = _stack_named(stack)(settings, switchboard)
     address = await sip.start()
     try:

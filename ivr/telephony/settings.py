@@ -9,6 +9,8 @@ from ivr.audio import Seconds
 from ivr.errors import IvrError
 
 PRODUCT = "ivr"  # Our name in SIP.
+MAX_CALLS = 500
+MAX_CALL_LENGTH: Seconds = 1800
 
 Network = IPv4Network | IPv6Network
 Address = tuple[str, int]
@@ -51,13 +53,14 @@ class SipSettings:
     registration: Registration | None = None
     srtp: SrtpPolicy = "optional"
     tls: Tls | None = None
-    max_calls: int = 500
-    max_calls_per_peer: int = 500
-    max_call_length: Seconds = 1800
+    max_calls: int = MAX_CALLS
+    max_calls_per_peer: int = MAX_CALLS
+    max_call_length: Seconds = MAX_CALL_LENGTH
     media_timeout: Seconds = 30
+    public_media_address: str | None = None  # For SDP alone, where only audio crosses the NAT.
 
     def __post_init__(self) -> None:
-        for address in filter(None, (self.host, self.public_address)):
+        for address in filter(None, (self.host, self.public_address, self.public_media_address)):
             try:
                 ip_address(address)
             except ValueError:

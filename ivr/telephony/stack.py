@@ -9,6 +9,9 @@ from ivr.telephony.settings import Address, SipSettings
 from ivr.telephony.switchboard import Switchboard
 
 RESULT_HEADER = "X-IVR-Result"
+# A peer that held us for a transfer that failed has this long to take us off hold. After that the
+# call goes on unheard, so that its fallback is tried and the caller is not left in silence.
+RESUME_SECONDS = 2
 _MAX_USER_TO_USER_BYTES = 128
 
 
@@ -32,15 +35,20 @@ def caller_headers(headers: Iterable[tuple[str, str]]) -> dict[str, str]:
     return kept
 
 
-def refer_to(target: str, outcome: str, reference: str) -> str:
-    """The value of Refer-To, with the outcome and the reference in User-to-User (RFC 7433)."""
-    if not re.fullmatch(r"(?i:sips?|tel):[!#-;=?-~]+", target):
-        raise ValueError("the transfer target is not a sip:, sips: or tel: URI")
+def user_to_user(outcome: str, reference: str) -> str:
+    """The hex digits of a User-to-User header."""
     # The first byte is ISDN's protocol discriminator: 0 leaves the rest to the user.
     data = f"\0{outcome};{reference}".encode("ascii")
     if len(data) > _MAX_USER_TO_USER_BYTES:
         raise ValueError(f"User-to-User is limited to {_MAX_USER_TO_USER_BYTES} bytes")
-    value = quote(f"{data.hex()};encoding=hex", safe="")
+    return data.hex()
+
+
+def refer_to(target: str, outcome: str, reference: str) -> str:
+    """The value of Refer-To, with the outcome and the reference in User-to-User (RFC 7433)."""
+    if not re.fullmatch(r"(?i:sips?|tel):[!#-;=?-~]+", target):
+        raise ValueError("the transfer target is not a sip:, sips: or tel: URI")
+    value = quote(f"{user_to_user(outcome, reference)};encoding=hex", safe="")
     return f"<{target}{'&' if '?' in target else '?'}User-to-User={value}>"
 
 

@@ -47,7 +47,7 @@ class SipRig:
     def __init__(self, stack):
         self._runner, self._phone = asyncio.Runner(), Phone()
         settings = SipSettings(port=0)
-        self._switchboard = Switchboard(settings, {"*": lambda line: self._answerer(line)})
+        self._switchboard = Switchboard({"*": "desk"}, lambda *call: self._answerer(call[-1]))
         self._stack = stack(settings, self._switchboard)
         self._port = self._runner.run(self._stack.start())[1]
 

@@ -23,8 +23,7 @@ def rig(request):
         "pjsua2": lambda: SipRig(Pjsua2Stack),
         "browser": BrowserRig,
     }
-    with pytest.MonkeyPatch.context() as patch, closing(make[request.param]()) as rig:
-        patch.setattr(sippy_stack, "MAX_TICK_LAG", 60)  # A busy test machine is no overload.
+    with closing(make[request.param]()) as rig:
         yield rig
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from ivr.telephony.phone import CallRefused, DialError, Ending, Phone
 from ivr.telephony.settings import Credentials
-from ivr.telephony.sippy import stack
 from tests.media.wire import Recorder
 from tests.telephony.exchange import Exchange, wait_until
 
@@ -12,8 +11,7 @@ LOGIN = Credentials("tester", "correct horse")
 
 
 @pytest.fixture
-def exchange(monkeypatch):
-    monkeypatch.setattr(stack, "MAX_TICK_LAG", 60)  # A busy test machine is no overload.
+def exchange():
     exchange = Exchange(credentials=LOGIN)
     exchange.uri = "sip:hotline@{}:{}".format(*exchange.address)
     yield exchange

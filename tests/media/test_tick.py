@@ -4,7 +4,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from ivr.telephony.media.tick import Tick
-from ivr.telephony.sippy.stack import MAX_TICK_LAG
+from ivr.telephony.switchboard import MAX_TICK_LAG
 
 
 class Loop:

@@ -44,7 +44,7 @@ def test_past_the_builds_limit_calls_get_503_and_the_rest_go_on(start, peer_of):
     peers[0].press("42#")
     bye = peers[0].expect("BYE")
     extra.new_call()
-    assert extra.invite().status in (200, 503)  # Its slot is in use until the BYE is answered.
+    assert extra.invite().status == 503  # The slot is in use until the BYE is answered.
     peers[0].reply(bye)
     assert [peer.hang_up_by_key()["X-IVR-Result"] for peer in peers[1:]] == ["verified"] * 3
     options_until(extra, 200)

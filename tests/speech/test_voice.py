@@ -30,6 +30,11 @@ def test_a_prompt_is_rendered_once(cache, monkeypatch):
     assert len(list((cache / "prompts").iterdir())) == 1
 
 
+def test_a_cache_that_cannot_be_written_costs_no_prompt(cache):
+    (cache / "prompts").touch()
+    assert np.array_equal(render_prompt("Hello."), synthesize("Hello."))
+
+
 def test_an_interrupted_write_leaves_no_prompt_behind(cache, monkeypatch):
     def fail(path, audio):
         path.write_bytes(b"RIFF")

@@ -18,7 +18,6 @@ def start(opened, monkeypatch, caplog):
     """Starts stacks, and fails the test if any of them raised or logged an exception."""
     monkeypatch.setattr(line, "RING_SECONDS", 0.01)
     monkeypatch.setattr(stack, "GOODBYE_SECONDS", 0.2)
-    monkeypatch.setattr(stack, "MAX_TICK_LAG", 60)  # A busy test machine is no overload.
     exchanges = []
 
     def start(*numbers, **settings):

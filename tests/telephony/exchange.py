@@ -85,9 +85,9 @@ class Exchange:
         self._thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self._thread.start()
         numbers = numbers or {"*": "rejected"}
-        answerers = {number: self._answerer(name) for number, name in numbers.items()}
         self.settings = SipSettings(**{"port": 0, **settings})
-        self.switchboard = Switchboard(self.settings, answerers, lambda: self.trouble)
+        limits = self.settings.max_calls, self.settings.max_calls_per_peer
+        self.switchboard = Switchboard(numbers, self._answer, lambda: self.trouble, *limits)
         self.stack = stack(self.settings, self.switchboard)
         try:
             self.address = self.run(self.stack.start())
@@ -95,12 +95,9 @@ class Exchange:
             self._stop()
             raise
 
-    def _answerer(self, name):
-        def answer(line):
-            self.desks.append(Desk(line, name))
-            return self.desks[-1]
-
-        return answer
+    def _answer(self, name, _line_name, line):
+        self.desks.append(Desk(line, name))
+        return self.desks[-1]
 
     def run(self, work):
         return asyncio.run_coroutine_threadsafe(work, self.loop).result(90)

@@ -19,9 +19,18 @@ DEPLOY = Path(__file__).parents[2] / "deploy"
 IVR = [sys.executable, "-c", "from ivr.cli.main import main; main()"]
 # A busy test machine is no overload.
 PATIENCE = (
-    "import ivr.call.hotline, ivr.telephony.sippy.stack;"
-    "ivr.call.hotline.LONGEST_BACKLOG = ivr.telephony.sippy.stack.MAX_TICK_LAG = 60;"
+    "import ivr.call.hotline, ivr.telephony.switchboard;"
+    "ivr.call.hotline.LONGEST_BACKLOG = ivr.telephony.switchboard.MAX_TICK_LAG = 60;"
 )
+SLOW_START = """
+import asyncio, os
+start = ivr.call.hotline.Hotline.start
+async def start_later(hotline):
+    while not os.path.exists({!r}):
+        await asyncio.sleep(0.02)
+    await start(hotline)
+ivr.call.hotline.Hotline.start = start_later
+"""
 
 
 class Program:
@@ -62,8 +71,10 @@ class Program:
 
 
 class Serve(Program):
-    def __init__(self, folder, *arguments, environment=None):
-        command = [*IVR[:2], PATIENCE + IVR[2], "serve", *arguments]
+    def __init__(self, folder, *arguments, environment=None, start_after=None):
+        """With `start_after`, it listens at once but is not ready until that file exists."""
+        delay = SLOW_START.format(str(start_after)) if start_after else ""
+        command = [*IVR[:2], PATIENCE + delay + IVR[2], "serve", *arguments]
         command += ["--sip", "127.0.0.1:0", "--workers", 1]
         super().__init__(folder, command, environment)
 
@@ -82,7 +93,7 @@ class Serve(Program):
 class Kamailio(Program):
     """Runs deploy/kamailio/kamailio.cfg as it is, with a site.cfg for loopback."""
 
-    def __init__(self, program, folder, servers):
+    def __init__(self, program, folder, servers, public="127.0.0.1"):
         folder.mkdir()
         self.address = ("127.0.0.1", free_port())
         self.tcp_port, self.tls_port = free_port(socket.SOCK_STREAM), free_port(socket.SOCK_STREAM)
@@ -91,9 +102,17 @@ class Kamailio(Program):
         subprocess.run([program("openssl"), *make.split()], cwd=folder, capture_output=True)
         site = (DEPLOY / "kamailio" / "site.cfg").read_text()
         for theirs, ours in {
-            "udp:192.0.2.5:5060": f"udp:127.0.0.1:{self.address[1]}",
-            "tcp:192.0.2.5:5060": f"tcp:127.0.0.1:{self.tcp_port}",
-            "tls:192.0.2.5:5061": f"tls:127.0.0.1:{self.tls_port}",
+            **{
+                f"{name}:192.0.2.5:{usual} advertise 192.0.2.5:{usual}": (
+                    f"{name}:127.0.0.1:{port} advertise {public}:{port}"
+                )
+                for name, usual, port in [
+                    ("udp", 5060, self.address[1]),
+                    ("tcp", 5060, self.tcp_port),
+                    ("tls", 5061, self.tls_port),
+                ]
+            },
+            "udp:192.0.2.5:5070": f"udp:127.0.0.1:{free_port()}",
             "198.51.100.0/24": "127.0.0.4/30,127.0.0.1/32",
             "/etc/kamailio": str(folder),
         }.items():

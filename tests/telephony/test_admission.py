@@ -8,7 +8,7 @@ from ipaddress import ip_network
 import pytest
 
 from ivr.telephony.settings import Credentials, SettingsError, SipSettings
-from ivr.telephony.sippy import doorkeeper, stack
+from ivr.telephony.sippy import digest_auth
 from tests.telephony.exchange import free_port, wait_until
 
 LOGIN = Credentials("pbx", "correct horse")
@@ -87,7 +87,7 @@ def test_an_old_nonce_is_called_stale_whatever_the_password(start, peer_of, monk
     peer = peer_of(start(credentials=LOGIN))
     challenge = peer.invite()
     assert "stale" not in peer.invite(proof(challenge, "wrong"))["WWW-Authenticate"]
-    monkeypatch.setattr(doorkeeper, "NONCE_SECONDS", -1)
+    monkeypatch.setattr(digest_auth, "NONCE_SECONDS", -1)
     assert "stale=true" in peer.invite(proof(challenge, password))["WWW-Authenticate"]
 
 
@@ -136,7 +136,7 @@ def test_past_a_limit_calls_get_503_until_one_ends(start, peer_of, limit):
 
 
 def test_no_call_is_added_while_media_runs_late(peer, monkeypatch):
-    monkeypatch.setattr(stack, "MAX_TICK_LAG", -1)
+    monkeypatch.setattr("ivr.telephony.switchboard.MAX_TICK_LAG", -1)
     assert peer.invite().status == 503
     assert peer.ask("OPTIONS").status == 503
 

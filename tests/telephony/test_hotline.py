@@ -175,20 +175,43 @@ def test_the_proxy_turns_strangers_away(site, sipp):
     sipp(steps, site.proxy.address, host="127.0.0.3").passed()
 
 
-def test_when_one_server_is_killed_the_other_takes_the_calls(site, sipp):
+def test_behind_a_nat_trunks_see_the_public_address_and_servers_the_private(
+    start, program, tmp_path, opened
+):
+    exchange = start()
+    proxy = opened(Kamailio(program, tmp_path / "proxy", [exchange.address], public="127.0.0.9"))
+    trunk = opened(Peer(proxy.address))
+    trunk.fixed["From"] = f'""unknown"" {trunk.fixed["From"]}'
+    answer = trunk.ask("INVITE", body=trunk.offer)
+    routes = ",".join(answer.all("Record-Route")).split(",")
+    assert [re.search("sip:([0-9.]+)", route)[1] for route in routes] == ["127.0.0.1", "127.0.0.9"]
+    trunk.fixed |= {"To": answer["To"], "Route": ",".join(reversed(routes))}
+    trunk.send(trunk.compose("ACK", uri=answer["Contact"].strip("<>")))
+    exchange.loop.call_soon_threadsafe(exchange.desk().on_key, "#")
+    assert "127.0.0.9" in trunk.reply(trunk.expect("BYE"))["Via"]
+
+
+def test_when_one_server_is_killed_the_other_takes_the_calls(site, sipp, opened):
+    trunk = opened(Peer(site.proxy.address))
     site.servers[0].close()
+    assert [trunk.ask("OPTIONS").status for _ in range(2)] == [200, 200]
     before = taken(site)
     sipp(keyed("1006", ZIP, "verified"), site.proxy.address, calls=3).passed()
     assert list(taken(site) - before) == [0, 3]
     site.servers[1].close()
+    down = trunk.ask("OPTIONS")
+    assert (down.status, down["Retry-After"]) == (503, "5")
     steps = [first("INVITE", 1, body=offer()), refused(1, 503, "Retry-After: 5")]
     sipp(steps, site.proxy.address).passed()
 
 
 def test_a_server_needs_no_setting_up_and_drains_on_sigterm(tmp_path, opened):
-    server = opened(Serve(tmp_path / "server", *write_hotline(tmp_path, 9, {}), "--http", 0))
+    go_on = tmp_path / "go-on"
+    arguments = [*write_hotline(tmp_path, 9, {}), "--http", 0]
+    server = opened(Serve(tmp_path / "server", *arguments, start_after=go_on))
     caller, prober = opened(Peer(server.address)), opened(Peer(server.address))
-    assert prober.ask("OPTIONS").status == 503 or server.logged("ready")
+    assert prober.ask("OPTIONS").status == 503
+    go_on.touch()
     server.wait_until_ready()
     health = server.wait_for(r"http://127.0.0.1:\d+")[0] + "/health"
     assert (prober.ask("OPTIONS").status, httpx.get(health).status_code) == (200, 200)

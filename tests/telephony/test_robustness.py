@@ -15,12 +15,12 @@ from sippy.SipResponse import SipResponse
 
 from ivr.telephony.info import key_in
 from ivr.telephony.media.srtp import Crypto
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.settings import Credentials
 from ivr.telephony.sippy.addresses import Malformed, NameAddress, Uri
-from ivr.telephony.sippy.doorkeeper import Doorkeeper
+from ivr.telephony.sippy.digest_auth import DigestAuth
 from ivr.telephony.sippy.message import MAX_MESSAGE_BYTES, Message, fill
 from ivr.telephony.stack import read_refer_to, refer_to
-from ivr.telephony.switchboard import Refusal
 from tests.telephony.exchange import wait_until
 
 HERE = ("127.0.0.1", 1)
@@ -79,7 +79,7 @@ def test_a_mangled_proof_is_challenged(chance):
     proof = b'Digest username="a", realm="ivr", nonce="AAAA", uri="c", response="d", qop=auth, nc=1'
     header = b"Authorization: " + mutated(proof, chance) + b"\r\nCall-ID"
     with pytest.raises((Refusal, Malformed)):
-        Doorkeeper(Credentials("a", "b")).check(Message(OPTIONS.replace(b"Call-ID", header), HERE))
+        DigestAuth(Credentials("a", "b")).check(Message(OPTIONS.replace(b"Call-ID", header), HERE))
 
 
 @given(st.text('sip:tel@[]<>";=?%\\ .09\udc85', max_size=30) | st.text())

@@ -53,6 +53,7 @@ def test_an_option_beats_the_environment_which_beats_the_file(serve, tmp_path):
 @pytest.mark.parametrize("name", ["ivr1", "ivr2"])
 def test_a_compose_service_has_settings_that_work_in_the_image(serve, monkeypatch, tmp_path, name):
     site = {"ADDRESS": "192.0.2.5", "IVR_KEY": "A" * 43, "DATABASE_PASSWORD": "x", "HOTLINE": "."}
+    site["PUBLIC_ADDRESS"] = "203.0.113.5"
     text = re.sub(
         r"\$\{(\w+).*?\}", lambda use: site[use[1]], (DEPLOY / "compose.yaml").read_text()
     )
@@ -61,7 +62,9 @@ def test_a_compose_service_has_settings_that_work_in_the_image(serve, monkeypatc
     for variable, value in (image | service["environment"]).items():
         monkeypatch.setenv(variable, value)
     _serve, _dialogue, *options = service["command"].split()
-    assert serve(BANK, *options)["settings"].trusts("192.0.2.5")
+    settings = serve(BANK, *options)["settings"]
+    assert settings.trusts("192.0.2.5")
+    assert (settings.public_address, settings.public_media_address) == (None, "203.0.113.5")
     assert key_ring(tmp_path)
 
 

@@ -50,6 +50,7 @@ class RtpSession(Playback):
         self._rtp, self._rtcp = ports.bind()
         self.port: int = self._rtp.getsockname()[1]
         self.transferring = False  # A PBX may send no media while the agent's phone rings.
+        self._ignores_hold = False
         self._receiver = Receiver()
         self._sender = Sender()
         self._reports = Reports(self._sender)
@@ -97,6 +98,10 @@ class RtpSession(Playback):
         """Sends a key after those that are waiting: as an event if agreed, or else as tones."""
         self._sender.press(key)
 
+    def ignore_hold(self) -> None:
+        """From now on the call's clock runs on hold too, though nothing is sent then."""
+        self._ignores_hold = True
+
     def signalled_key(self, key: str) -> None:
         """Takes a key that came by SIP INFO."""
         self._last_heard = self._frame
@@ -129,8 +134,10 @@ class RtpSession(Playback):
             # Or else every packet after a stall would look late to the peer.
             self._sender.skip(self._tick.skipped - self._skipped)
             self._skipped = self._tick.skipped
-        if terms.sending:
+        running = terms.sending or self._ignores_hold
+        if running:
             played = self.next_frame()
+        if terms.sending:
             packet = self._sender.packet(played, terms)
             if self._protector:
                 packet = self._protector.protect(packet)
@@ -144,7 +151,7 @@ class RtpSession(Playback):
         while keys and self._listener:
             self._listener.on_key(keys.popleft())
         # On hold the call's clock stands still: it loses no prompt and no try, and hears no music.
-        if self._listener and terms.sending:
+        if self._listener and running:
             self._listener.on_audio(heard, played)
         if self._frame % _HOUSEKEEPING_FRAMES == 0 and self._listener:
             self._keep_house()

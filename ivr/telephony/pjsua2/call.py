@@ -10,7 +10,7 @@ from ivr.audio import FRAME_SECONDS, SAMPLE_RATE, Seconds
 from ivr.telephony.media.events import KEYS, EventReader
 from ivr.telephony.media.inbound import Way
 from ivr.telephony.pjsua2 import messages, native
-from ivr.telephony.pjsua2.guard import Guard
+from ivr.telephony.pjsua2.rtp_filter import RtpFilter
 from ivr.telephony.settings import Address
 from ivr.telephony.stack import RESULT_HEADER
 
@@ -57,7 +57,7 @@ class Call(pj.Call):  # type: ignore[misc]
         self._number, self._peer = ringing.call, ringing.peer
         self._tell = tell
         self._timeout_frames = media_timeout / FRAME_SECONDS
-        self.guard: Guard | None = None
+        self.rtp_filter: RtpFilter | None = None
         self._stream: int | None = None  # Its index in the SDP, while audio flows both ways.
         self._events = EventReader()
         self._transferring = False  # A PBX may send no media while the agent's phone rings.
@@ -102,7 +102,7 @@ class Call(pj.Call):  # type: ignore[misc]
         if state == pj.PJSIP_INV_STATE_CONFIRMED:
             self._tell(messages.Connected(self._number))
         elif state == pj.PJSIP_INV_STATE_DISCONNECTED:
-            self._drop_guard()
+            self._drop_rtp_filter()
             self._tell(messages.Ended(self._number))
 
     def onCallMediaState(self, _: Any) -> None:
@@ -119,18 +119,18 @@ class Call(pj.Call):  # type: ignore[misc]
         ours = address_in(self.getMedTransportInfo(index).localRtpName)
         if not (named and ours):
             return
-        if self.guard is None or self.guard.ends != (ours[1], named):
-            self._drop_guard()
-            self.guard = Guard(ours[1], named, self._peer)
+        if self.rtp_filter is None or self.rtp_filter.ends != (ours[1], named):
+            self._drop_rtp_filter()
+            self.rtp_filter = RtpFilter(ours[1], named, self._peer)
         audio = self.getAudioMedia(index)
         audio.startTransmit(self.port)
         self.port.startTransmit(audio)
         self._stream = index
 
-    def _drop_guard(self) -> None:
-        if self.guard:
-            self.guard.close()
-        self.guard = None
+    def _drop_rtp_filter(self) -> None:
+        if self.rtp_filter:
+            self.rtp_filter.close()
+        self.rtp_filter = None
 
     def onDtmfEvent(self, press: Any) -> None:
         if press.method == pj.PJSUA_DTMF_METHOD_SIP_INFO:

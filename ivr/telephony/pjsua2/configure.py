@@ -142,6 +142,8 @@ def account_config(settings: SipSettings, registration: Registration | None = No
     media, ports = config.mediaConfig, settings.rtp_ports or DEFAULT_PORTS
     first = ports.start + ports.start % 2
     _place(media.transportConfig, settings, first)
+    if settings.public_media_address:
+        media.transportConfig.publicAddress = settings.public_media_address
     media.transportConfig.portRange = max(ports.stop - 2 - first, 1)
     media.transportConfig.randomizePort = True
     media.srtpUse, media.srtpSecureSignaling = _SRTP[settings.srtp], 0  # A proxy may end TLS.

@@ -12,7 +12,7 @@ from ivr.telephony.media.inbound import Inbound
 from ivr.telephony.media.playback import Playback
 from ivr.telephony.pjsua2 import messages
 from ivr.telephony.sippy.transfer import TRANSFER_SECONDS
-from ivr.telephony.stack import refer_to
+from ivr.telephony.stack import RESUME_SECONDS, refer_to
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Pjsua2Line(Playback):
         self._send, self._on_end = send, on_end
         self._inbound = Inbound()
         self._listener: Listener | None = None
-        self._ended = self._on_hold = False
+        self._ended = self._on_hold = self._ignores_hold = False
         self._transfer: tuple[str, asyncio.TimerHandle] | None = None  # With its outcome.
         self._limit = asyncio.get_running_loop().call_later(
             max_length, self.abort, "the call reached its length limit", "abandoned"
@@ -43,7 +43,7 @@ class Pjsua2Line(Playback):
     @property
     def running(self) -> bool:
         """On hold the call's clock stands still, as it does on the default stack."""
-        return self._listener is not None and not self._on_hold
+        return self._listener is not None and (self._ignores_hold or not self._on_hold)
 
     def transfer(self, target: str, outcome: str, reference: str) -> None:
         if self._ended:
@@ -110,8 +110,12 @@ class Pjsua2Line(Playback):
         if not succeeded:
             details = {"sip_call_id": self._ringing.sip_call_id, "cause": f"status {status}"}
             log.warning("transfer failed", extra=details)
+            asyncio.get_running_loop().call_later(RESUME_SECONDS, self._ignore_hold)
         if listener := self._end("transferred", outcome) if succeeded else self._listener:
             listener.on_transfer(succeeded)
+
+    def _ignore_hold(self) -> None:
+        self._ignores_hold = True
 
     def _end(self, cause: str, outcome: str | None = None) -> Listener | None:
         """Frees everything, with a BYE if there is an outcome. Returns the listener, once."""

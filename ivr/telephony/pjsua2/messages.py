@@ -10,8 +10,8 @@ from typing import Self
 
 from ivr.call.line import Caller
 from ivr.telephony.media.inbound import Way
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.settings import Address, SipSettings
-from ivr.telephony.switchboard import Refusal
 
 CallId = int
 
@@ -89,6 +89,11 @@ class TurnedAway:
 
 
 @dataclass(frozen=True)
+class Dropped:
+    """PJSIP could not parse a message."""
+
+
+@dataclass(frozen=True)
 class Ringing:
     call: CallId
     sip_call_id: str
@@ -139,7 +144,7 @@ class Ended:
 
 CallNews = Connected | Key | Held | Referred | MediaLost | Ended
 News = (
-    Listening | CannotStart | Registered | TurnedAway | Ringing | Heard | CallNews
+    Listening | CannotStart | Registered | TurnedAway | Dropped | Ringing | Heard | CallNews
 ) | logging.LogRecord
 
 

@@ -16,11 +16,13 @@ FRAME_BYTES = 2 * FRAME_SAMPLES
 # The wheel and the official build name the extension differently, but both export all of PJSIP.
 _C = ctypes.CDLL(sys.modules[pj.Endpoint.__module__]._pjsua2.__file__)
 _C.pjsua_get_pjsip_endpt.restype = _C.pjsua_set_no_snd_dev.restype = c_void_p
+_C.pjsip_endpt_get_tpmgr.restype = c_void_p
 _C.pjsip_rdata_get_dlg.restype = _C.pjsip_parse_hdr.restype = c_void_p
 _FILL_RX_DATA = _C["_ZN2pj9SipRxData6fromPjER13pjsip_rx_data"]  # pj::SipRxData::fromPj
 
 _BEFORE_PJSUA = 63  # After transactions and dialogs have taken what is theirs.
 _HEADER_BYTES = 256  # More than a pjsip_generic_string_hdr takes.
+_MAX_PACKET_OFFSET = 1024  # Within a pjsip_rx_data.
 _OnRequest = ctypes.CFUNCTYPE(c_int, c_void_p)
 
 
@@ -50,12 +52,62 @@ class _Frame(ctypes.Structure):  # pjmedia_frame
     )
 
 
+class _Packet(ctypes.Structure):  # pjsip_tp_rx_data, and the start of pjsip_tp_dropped_data
+    _fields_ = (("transport", c_void_p), ("data", c_void_p), ("length", c_size_t))
+
+
+_OnPacket = ctypes.CFUNCTYPE(c_int, POINTER(_Packet))
+
+
+class PacketRepair:
+    """Rewrites SIP packets so that PJSIP can parse them.
+
+    PJSIP shows us what comes by TCP before it parses it. A datagram is shown only once it has
+    been dropped, so the repaired one is handed in again.
+    """
+
+    def __init__(self, repair: Callable[[bytes], bytes], on_dropped: Callable[[], None]) -> None:
+        """`repair` must keep the length, and neither function may raise."""
+        self._repair, self._on_dropped = repair, on_dropped
+        self._retrying = False
+        self._manager = c_void_p(_C.pjsip_endpt_get_tpmgr(c_void_p(_C.pjsua_get_pjsip_endpt())))
+        self._callbacks = _OnPacket(self._on_stream_data), _OnPacket(self._on_drop)
+        _C.pjsip_tpmgr_set_recv_data_cb(self._manager, self._callbacks[0])
+        _C.pjsip_tpmgr_set_drop_data_cb(self._manager, self._callbacks[1])
+
+    def _on_stream_data(self, pointer: Any) -> int:
+        self._rewrite(pointer.contents)
+        return 0
+
+    def _on_drop(self, pointer: Any) -> int:
+        packet = pointer.contents
+        if not self._retrying and self._rewrite(packet) and (received := _holder_of(packet)):
+            self._retrying = True
+            _C.pjsip_tpmgr_receive_packet(self._manager, c_void_p(received))
+            self._retrying = False
+        elif ctypes.string_at(packet.data, packet.length).strip():  # Not just a keep-alive.
+            self._on_dropped()
+        return 0
+
+    def _rewrite(self, packet: _Packet) -> bool:
+        before = ctypes.string_at(packet.data, packet.length)
+        after = self._repair(before)
+        ctypes.memmove(packet.data, after, min(len(after), packet.length))
+        return after != before
+
+
+def _holder_of(packet: _Packet) -> int | None:
+    """A pjsip_rx_data has its own address, then a timestamp, and then the packet."""
+    address = _first_pointer(packet.data - 2 * ctypes.sizeof(c_long) - ctypes.sizeof(c_void_p))
+    return address if 0 < packet.data - address < _MAX_PACKET_OFFSET else None
+
+
 def free_call_slots() -> int:
     """A call keeps its slot until its last transaction is over, after pjsua2 has dropped it."""
     return int(_C.pjsua_call_get_max_count() - _C.pjsua_call_get_count())
 
 
-class Screen:
+class RequestHook:
     """Sees each request outside a dialog before pjsua does, and may answer it without state.
 
     pjsua alone says 200 to anyone's OPTIONS at any time, and 486 when it has no free slot.
@@ -66,7 +118,7 @@ class Screen:
         self._decide = decide
         self._latest = 0
         self._endpoint = c_void_p(_C.pjsua_get_pjsip_endpt())
-        self._module = _Module(name=_text("ivr-screen"), id=-1, priority=_BEFORE_PJSUA)
+        self._module = _Module(name=_text("ivr-request-hook"), id=-1, priority=_BEFORE_PJSUA)
         self._module.on_rx_request = _OnRequest(self._on_request)
         if _C.pjsip_endpt_register_module(self._endpoint, byref(self._module)):
             raise RuntimeError("PJSIP refused our module")

@@ -11,13 +11,15 @@ from importlib.util import find_spec
 from prometheus_client import Counter
 
 from ivr.audio import FRAME_SECONDS, Seconds
+from ivr.telephony.drop_log import DropLog
 from ivr.telephony.media.tick import Tick
 from ivr.telephony.pjsua2 import messages
 from ivr.telephony.pjsua2.line import Pjsua2Line
 from ivr.telephony.pjsua2.messages import Channel, Status
+from ivr.telephony.refusal import Refusal, as_sip_refusal, try_later, unavailable
 from ivr.telephony.settings import Address, SettingsError, SipSettings
 from ivr.telephony.sippy.registration import REGISTERED
-from ivr.telephony.switchboard import Refusal, Switchboard, unavailable
+from ivr.telephony.switchboard import Switchboard
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,7 @@ class Pjsua2Stack:
             )
         self._settings, self._switchboard = settings, switchboard
         self._tick = Tick()
+        self._drops = DropLog()
         self._lines: dict[messages.CallId, Pjsua2Line] = {}
         self._availability: messages.Availability | None = None
         self._unanswered_ticks = 0
@@ -129,11 +132,8 @@ class Pjsua2Stack:
         self._unanswered_ticks += 1
         if self._unanswered_ticks * FRAME_SECONDS > HUNG_AFTER:
             self._kill_worker()
-        try:
-            self._switchboard.check()
-            availability = messages.Availability(None)
-        except Refusal as refusal:
-            availability = messages.Availability(Status.of(refusal))
+        cause = self._switchboard.why_unavailable()
+        availability = messages.Availability(Status.of(try_later(cause)) if cause else None)
         if availability != self._availability:
             self._availability = availability
             self._channel.send(availability)
@@ -152,6 +152,8 @@ class Pjsua2Stack:
                 self._channel.send(messages.Answer(news.call, self._admit(news)))
             case messages.TurnedAway(cause):
                 unavailable(cause).log({})
+            case messages.Dropped():
+                self._drops.note("PJSIP cannot parse it")
             case messages.Registered(holds):
                 REGISTERED.set(holds)
             case logging.LogRecord() if logging.getLogger(news.name).isEnabledFor(news.levelno):
@@ -162,9 +164,9 @@ class Pjsua2Stack:
     def _admit(self, ringing: messages.Ringing) -> Status | None:
         details = {"sip_call_id": ringing.sip_call_id, "peer": ringing.peer}
         try:
-            answerer = self._switchboard.admit(
-                ringing.peer, ringing.caller.dialled, ringing.to_user
-            )
+            with as_sip_refusal():
+                dialogue = self._switchboard.route(ringing.caller.dialled, ringing.to_user)
+                answerer = self._switchboard.admit("sip", ringing.peer, dialogue)
         except Refusal as refusal:
             refusal.log(details)
             return Status.of(refusal)

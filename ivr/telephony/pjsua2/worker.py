@@ -20,12 +20,13 @@ import pjsua2 as pj
 from ivr.audio import Seconds
 from ivr.telephony.pjsua2 import configure, messages, native
 from ivr.telephony.pjsua2.call import SILENT_FRAME, AudioPort, Call, address_in
-from ivr.telephony.pjsua2.door import Door, request_in
-from ivr.telephony.pjsua2.guard import Guard
 from ivr.telephony.pjsua2.messages import Channel
+from ivr.telephony.pjsua2.repair import repaired
+from ivr.telephony.pjsua2.request_filter import RequestFilter, request_in
+from ivr.telephony.pjsua2.rtp_filter import RtpFilter
 from ivr.telephony.settings import SettingsError, SipSettings, host_and_port
 from ivr.telephony.sippy.addresses import Malformed, parameters, readable
-from ivr.telephony.sippy.admission import caller_of, user_in
+from ivr.telephony.sippy.peers import caller_of, user_in
 from ivr.telephony.sippy.request import Request
 
 log = logging.getLogger(__name__)
@@ -63,13 +64,16 @@ class Worker:
         self._calls: dict[messages.CallId, Call] = {}
         self._numbers = itertools.count()
         self._idle_ports: deque[AudioPort] = deque()
-        self._door = Door(settings, lambda cause: channel.send(messages.TurnedAway(cause)))
+        self._filter = RequestFilter(
+            settings, lambda cause: channel.send(messages.TurnedAway(cause))
+        )
         self._accounts: list[_Account] = []
         self._looking_up: asyncio.Task[None] | None = None
         self._endpoint = _Endpoint()
         self._endpoint.worker = self
         configure.start_library(self._endpoint, settings)
-        self._screen = native.Screen(self._door.decide)
+        self._hook = native.RequestHook(self._filter.decide)
+        self._repair = native.PacketRepair(repaired, lambda: channel.send(messages.Dropped()))
         self._bridge = native.Bridge()
 
     async def run(self) -> None:
@@ -77,7 +81,7 @@ class Worker:
         settings = self._settings
         address = configure.listen(self._endpoint, settings)
         self._endpoint.libStart()
-        await self._door.find_registrar()
+        await self._filter.find_registrar()
         self._accounts.append(_Account(self, configure.account_config(settings)))
         if settings.registration:
             config = configure.account_config(settings, settings.registration)
@@ -98,7 +102,7 @@ class Worker:
     def account_for(self, received: Any) -> Any:
         """A digest lets its reader guess at the password, so only the registrar gets one."""
         source = address_in(received.srcAddress)
-        return self._accounts[-1 if source and source[0] in self._door.registrars else 0]
+        return self._accounts[-1 if source and source[0] in self._filter.registrars else 0]
 
     def take_call(self, account: Any, incoming: Any) -> None:
         try:
@@ -108,7 +112,7 @@ class Worker:
             log.info("SIP call refused", extra={"cause": "an address is unreadable"})
             return  # pjsua2 refuses a call that no one takes.
         if way_back := _way_back(invite):
-            self._screen.send_back_by(way_back)
+            self._hook.send_back_by(way_back)
         number, to_user = next(self._numbers), user_in(invite.header("to"))
         ringing = messages.Ringing(number, invite.call_id, invite.source[0], caller, to_user)
         port = self._idle_ports.popleft() if self._idle_ports else AudioPort()
@@ -122,7 +126,7 @@ class Worker:
             cause = f"status {state.code}: {readable(state.reason)}"
             log.warning("registration failed", extra={"cause": cause})
         self._channel.send(messages.Registered(holds))
-        self._looking_up = asyncio.create_task(self._door.find_registrar())
+        self._looking_up = asyncio.create_task(self._filter.find_registrar())
 
     def _tell(self, news: messages.CallNews) -> None:
         # Dropped at once: freed later, a Call would hang up whichever call had its slot by then.
@@ -133,7 +137,7 @@ class Worker:
     def _obey(self, order: object) -> None:
         match order:
             case messages.Availability(refusal):
-                self._door.refusal = refusal
+                self._filter.refusal = refusal
             case messages.Play(frames):
                 self._exchange(frames)
             case messages.Answer(number, refusal) if number in self._calls:
@@ -157,16 +161,16 @@ class Worker:
         self._poll()
 
     def _poll(self) -> None:
-        for guard in self._guards():
-            guard.shut()
+        for rtp_filter in self._rtp_filters():
+            rtp_filter.shut()
         for _ in range(_MAX_ROUNDS_A_POLL):
             if self._endpoint.libHandleEvents(0) <= 0:
                 break
-        for guard in self._guards():
-            guard.open()
+        for rtp_filter in self._rtp_filters():
+            rtp_filter.open()
 
-    def _guards(self) -> list[Guard]:
-        return [call.guard for call in self._calls.values() if call.guard]
+    def _rtp_filters(self) -> list[RtpFilter]:
+        return [call.rtp_filter for call in self._calls.values() if call.rtp_filter]
 
 
 def _way_back(invite: Request) -> str | None:

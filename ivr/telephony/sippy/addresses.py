@@ -12,6 +12,7 @@ _SIP_URI = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _NAME_ADDRESS = re.compile(r'(?:"((?:[^"\\]|\\.)*)"[ \t]*|([^<"]*))<([^<>]*)>(.*)', re.DOTALL)
+_SCHEME = re.compile(r"(?<![^\s<\"])(?:sips?|tel):", re.IGNORECASE)
 
 
 class Malformed(Exception):
@@ -68,13 +69,22 @@ class NameAddress:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if match := _NAME_ADDRESS.fullmatch(text.strip()):
+        """Reads any text, since gateways put callers' names into it without escaping them."""
+        text = text.strip()
+        if match := _NAME_ADDRESS.fullmatch(text):
             quoted, bare, uri, rest = match.groups("")
-            name = re.sub(r"\\(.)", r"\1", quoted) or bare
-            return cls(readable(name), uri.strip(), parameters(rest))
-        if "<" in text or '"' in text.partition(";")[0]:
-            raise Malformed("a name-address has an unclosed bracket or quote")
-        return cls("", text.partition(";")[0].strip(), parameters(text))
+            if ":" in uri:
+                name = re.sub(r"\\(.)", r"\1", quoted) or bare
+                return cls(readable(name), uri.strip(), parameters(rest))
+        # The name may hold anything, so the address is the last thing that looks like one.
+        bracketed = text.rfind("<")
+        if bracketed >= 0 and ">" in text[bracketed:]:
+            name, (uri, _, rest) = text[:bracketed], text[bracketed + 1 :].partition(">")
+        else:
+            start = max((scheme.start() for scheme in _SCHEME.finditer(text)), default=0)
+            name, rest = text[:start], text[start:]
+            uri = rest.partition(";")[0]
+        return cls(readable(name.strip('"\\<> \t')), uri.strip("<> \t"), parameters(rest))
 
     @property
     def tag(self) -> str | None:

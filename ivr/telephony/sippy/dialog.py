@@ -11,13 +11,13 @@ from ipaddress import ip_address
 from typing import Any, Self
 from urllib.parse import quote
 
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.settings import PRODUCT, Address, Credentials, host_and_port
 from ivr.telephony.sippy.addresses import DEFAULT_PORT, Malformed, NameAddress, Uri
 from ivr.telephony.sippy.digest import authenticated
 from ivr.telephony.sippy.endpoint import Endpoint, Handler
 from ivr.telephony.sippy.message import SDP, Body, Message, fill
 from ivr.telephony.sippy.request import CAPABILITIES, Request, no_such_call
-from ivr.telephony.switchboard import Refusal
 
 _LOOK_UP_SECONDS = 1
 _NEED_CONTACT = ("INVITE", "UPDATE", "REFER", "NOTIFY")

@@ -9,22 +9,21 @@ from collections.abc import Callable, Coroutine
 from ipaddress import ip_address
 from typing import Any, Self, cast
 
-from prometheus_client import Counter
 from sippy.SipCallId import SipCallId
 from sippy.SipRequest import SipRequest
 from sippy.SipVia import SipVia
 
 from ivr.audio import Seconds
+from ivr.telephony.drop_log import DropLog
+from ivr.telephony.refusal import Refusal, unavailable
 from ivr.telephony.settings import PRODUCT, Address, SettingsError, host_and_port
 from ivr.telephony.sippy.addresses import Malformed
 from ivr.telephony.sippy.message import Body, Headers, Message, Verbatim, fill
 from ivr.telephony.sippy.request import Request, bad_request, no_such_call
 from ivr.telephony.sippy.transactions import Transactions, Wire, on_wire, trace
-from ivr.telephony.switchboard import Refusal, unavailable
 
 log = logging.getLogger(__name__)
 
-_DROPPED = Counter("ivr_sip_dropped_messages", "SIP messages too malformed or large to answer")
 _RECEIVE_BUFFER_BYTES = 4 << 20
 
 # Responds, now or later, or raises Refusal.
@@ -36,17 +35,18 @@ def _take_no_calls(request: Request) -> None:
 
 
 class Endpoint(asyncio.DatagramProtocol):
-    """`screen` and then `on_request` get each request that is outside a dialog.
+    """`check_peer` and then `on_request` get each request that is outside a dialog.
 
-    What `screen` refuses is answered once and not remembered, so that strangers can neither fill
-    our memory nor aim our retransmissions at someone else.
+    What `check_peer` refuses is answered once and not remembered, so that strangers can neither
+    fill our memory nor aim our retransmissions at someone else.
     """
 
     def __init__(self, public_address: str | None) -> None:
-        self.screen: Handler = _take_no_calls
+        self.check_peer: Handler = _take_no_calls
         self.on_request: Handler = _take_no_calls
         self.dialogs: dict[tuple[str, str], Handler] = {}  # By Call-ID and our tag.
         self._public_address = public_address
+        self._drops = DropLog()
         self._secret = secrets.token_bytes(32)
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -180,8 +180,7 @@ class Endpoint(asyncio.DatagramProtocol):
         try:
             message = (Message if data.lstrip().startswith(b"SIP/") else Request)(data, source)
         except Malformed as error:
-            _DROPPED.inc()
-            log.debug("SIP dropped", extra={"cause": str(error), "peer": host_and_port(source)})
+            self._drops.note(str(error), host_and_port(source))
             return
         raw = message.raw
         trace("received", raw.getSL(), source)
@@ -242,7 +241,7 @@ class Endpoint(asyncio.DatagramProtocol):
         if raw.method == "INVITE" and (answered or (in_dialog and not request.to_tag)):
             raise Refusal(482, "Loop Detected")  # The same request, forked along two paths.
         if not request.to_tag:
-            self.screen(request)
+            self.check_peer(request)
         elif not in_dialog:
             raise no_such_call()
         if raw.method == "INVITE" and self._manager.full:

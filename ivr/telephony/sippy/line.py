@@ -10,14 +10,14 @@ from ivr.call.line import Answerer, Caller, Listener
 from ivr.telephony.info import KEY_TYPES, key_in
 from ivr.telephony.media.session import EndReason, RtpSession
 from ivr.telephony.negotiation import Negotiation
+from ivr.telephony.refusal import Refusal, try_later
 from ivr.telephony.settings import SipSettings
 from ivr.telephony.sippy.dialog import Dialog
 from ivr.telephony.sippy.endpoint import Endpoint
 from ivr.telephony.sippy.request import CAPABILITIES, Request, no_such_call, not_allowed
 from ivr.telephony.sippy.session import Session
 from ivr.telephony.sippy.transfer import Transfer
-from ivr.telephony.stack import RESULT_HEADER
-from ivr.telephony.switchboard import Refusal, try_later
+from ivr.telephony.stack import RESULT_HEADER, RESUME_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class SipLine:
         """Raises Refusal, and has then ended. The call starts when our 200 is acknowledged."""
         peer = invite.source[0]
         try:
-            host = self._endpoint.host_for(peer)
+            host = settings.public_media_address or self._endpoint.host_for(peer)
             negotiation = Negotiation(host, self._media.port, peer, settings.srtp)
             self._session = Session(
                 self._endpoint, self._dialog, self._media, negotiation, self._lose
@@ -121,6 +121,9 @@ class SipLine:
     def _on_transfer(self, outcome: str, succeeded: bool) -> None:
         self._transfer = None
         self._media.transferring = False
+        if not succeeded:
+            later = asyncio.get_running_loop().call_later
+            self._pending.append(later(RESUME_SECONDS, self._media.ignore_hold))
         listener = self._end("transferred", outcome) if succeeded else self._listener
         if listener:
             listener.on_transfer(succeeded)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.settings import PRODUCT, Address
 from ivr.telephony.sippy.addresses import Uri
 from ivr.telephony.sippy.message import Body, Headers, Message, fill
-from ivr.telephony.switchboard import Refusal
 
 METHODS = ("INVITE", "ACK", "CANCEL", "BYE", "OPTIONS", "INFO", "UPDATE", "NOTIFY")
 # We send no provisional response but 100, so a demand for reliable ones is met.

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from ivr.telephony.media.session import RtpSession
 from ivr.telephony.negotiation import Negotiation
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.sdp import SdpError
 from ivr.telephony.sippy.dialog import Dialog
 from ivr.telephony.sippy.endpoint import Endpoint
 from ivr.telephony.sippy.message import SDP, Body, Message
 from ivr.telephony.sippy.request import CAPABILITIES, Request
 from ivr.telephony.sippy.session_timer import Interval, SessionTimer
-from ivr.telephony.switchboard import Refusal
 
 # Accepts a request. Its argument is called once an INVITE's ACK has settled the terms.
 Acceptance = Callable[[Callable[[], None]], None]

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.sippy.addresses import parameters
 from ivr.telephony.sippy.message import Message
-from ivr.telephony.switchboard import Refusal
 
 MIN_INTERVAL = 90
 

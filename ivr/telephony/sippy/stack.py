@@ -5,22 +5,20 @@ import logging
 
 from ivr.telephony.media.ports import NoFreePort, Ports
 from ivr.telephony.media.session import RtpSession
-from ivr.telephony.media.tick import Tick
+from ivr.telephony.refusal import Refusal, as_sip_refusal, try_later, unavailable
 from ivr.telephony.settings import Address, SettingsError, SipSettings
-from ivr.telephony.sippy.admission import Gate, caller_of, user_in
 from ivr.telephony.sippy.dialog import Dialog
 from ivr.telephony.sippy.endpoint import Endpoint
 from ivr.telephony.sippy.line import SipLine
 from ivr.telephony.sippy.message import SDP
+from ivr.telephony.sippy.peers import PeerFilter, caller_of, user_in
 from ivr.telephony.sippy.registration import Registrant
 from ivr.telephony.sippy.request import CAPABILITIES, Request, no_such_call
-from ivr.telephony.switchboard import Refusal, Switchboard, try_later, unavailable
+from ivr.telephony.switchboard import Switchboard
 
 log = logging.getLogger(__name__)
 
-MAX_TICK_LAG = 0.1
 GOODBYE_SECONDS = 2
-_LATE = "media is running late"
 
 
 class SippyStack:
@@ -30,9 +28,8 @@ class SippyStack:
                 "this SIP stack speaks UDP only: end TLS at a proxy, or use --sip-stack pjsua2"
             )
         self._settings, self._switchboard = settings, switchboard
-        self._tick = Tick()
         self._ports = Ports(settings.host, settings.rtp_ports)
-        self._gate = Gate(settings, self._is_registrar)
+        self._peers = PeerFilter(settings, self._is_registrar)
         self._registrant: Registrant | None = None
         self._registering: asyncio.Task[None] | None = None
         self._endpoint: Endpoint
@@ -42,7 +39,7 @@ class SippyStack:
         settings = self._settings
         address = (settings.host, settings.port)
         self._endpoint = endpoint = await Endpoint.open(address, settings.public_address)
-        endpoint.screen, endpoint.on_request = self._gate.screen, self._on_request
+        endpoint.check_peer, endpoint.on_request = self._peers.check, self._on_request
         if settings.registration:
             try:
                 self._registrant = Registrant(endpoint, settings.registration)
@@ -71,9 +68,8 @@ class SippyStack:
 
     def _on_request(self, request: Request) -> None:
         if request.method == "OPTIONS":
-            self._switchboard.check()
-            if self._media_is_late:
-                raise try_later(_LATE)
+            if cause := self._switchboard.why_unavailable():
+                raise try_later(cause)
             request.respond(200, "OK", CAPABILITIES | {"Accept": SDP})
         elif request.method == "INVITE":
             details = {"sip_call_id": request.call_id, "peer": request.source[0]}
@@ -86,22 +82,18 @@ class SippyStack:
         else:
             raise no_such_call()
 
-    @property
-    def _media_is_late(self) -> bool:
-        return self._tick.lag > MAX_TICK_LAG
-
     def _take_call(self, invite: Request) -> None:
         peer = invite.source[0]
         caller = caller_of(invite, self._settings)
         registration = self._settings.registration if self._is_registrar(peer) else None
         login = registration.credentials if registration else None
         dialog = Dialog.answering(self._endpoint, invite, login)
-        if self._media_is_late:
-            raise unavailable(_LATE)
-        # A call to a registered account has the number only in To.
-        answerer = self._switchboard.admit(peer, caller.dialled, user_in(invite.header("to")))
+        with as_sip_refusal():
+            # A call to a registered account has the number only in To.
+            dialogue = self._switchboard.route(caller.dialled, user_in(invite.header("to")))
+            answerer = self._switchboard.admit("sip", peer, dialogue)
         try:
-            media = RtpSession(self._tick, self._ports, self._settings.media_timeout)
+            media = RtpSession(self._switchboard.tick, self._ports, self._settings.media_timeout)
         except NoFreePort as error:
             self._switchboard.release(peer)
             log.warning(str(error))

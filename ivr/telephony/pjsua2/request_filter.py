@@ -10,13 +10,13 @@ from typing import Any
 from ivr.telephony.pjsua2 import native
 from ivr.telephony.pjsua2.call import address_in
 from ivr.telephony.pjsua2.messages import Status
+from ivr.telephony.refusal import Refusal, unavailable
 from ivr.telephony.settings import SipSettings
 from ivr.telephony.sippy.addresses import Malformed
-from ivr.telephony.sippy.admission import Gate
 from ivr.telephony.sippy.message import SDP
+from ivr.telephony.sippy.peers import PeerFilter
 from ivr.telephony.sippy.registration import Account
 from ivr.telephony.sippy.request import CAPABILITIES, Request, bad_request, no_such_call
-from ivr.telephony.switchboard import Refusal, unavailable
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +31,13 @@ def request_in(received: Any) -> Request:
     return Request(received.wholeMsg.encode("utf-8", "surrogateescape"), source)
 
 
-class Door:
+class RequestFilter:
     def __init__(self, settings: SipSettings, on_turned_away: Callable[[str], None]) -> None:
         self.refusal: Status | None = Status.of(unavailable("starting"))  # For OPTIONS.
         self.registrars: set[str] = set()
         self._settings = settings
         self._on_turned_away = on_turned_away
-        self._gate = Gate(settings, lambda peer: peer in self.registrars)
+        self._peers = PeerFilter(settings, lambda peer: peer in self.registrars)
         self._recent_calls = deque([-1.0] * MAX_CALLS_A_SECOND, maxlen=MAX_CALLS_A_SECOND)
 
     async def find_registrar(self) -> None:
@@ -65,7 +65,7 @@ class Door:
             return Status(500, "Server Internal Error", {})
 
     def _consider(self, request: Request) -> Status | None:
-        self._gate.screen(request)
+        self._peers.check(request)
         request.check()
         full = not native.free_call_slots()
         if request.method == "OPTIONS":

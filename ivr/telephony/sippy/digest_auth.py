@@ -11,10 +11,10 @@ from ipaddress import ip_network
 
 from sippy.SipAuthorization import SipAuthorization
 
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.settings import PRODUCT, Credentials, Network
 from ivr.telephony.sippy.message import whole_number
 from ivr.telephony.sippy.request import Request
-from ivr.telephony.switchboard import Refusal
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _GUESS_SECONDS = 600
 _MAX_GUESSERS = 10_000
 
 
-class Doorkeeper:
+class DigestAuth:
     """A nonce is good for one address, so forged packets cannot get another one shut out."""
 
     def __init__(self, credentials: Credentials) -> None:

@@ -20,7 +20,7 @@ _WAIT_FOR_NAMED: Seconds = 0.2
 _LIBC = ctypes.CDLL(None)
 
 
-class Guard:
+class RtpFilter:
     def __init__(self, port: int, named: Address, signalling_host: str) -> None:
         self.ends = (port, named)
         self._udp = _socket_on(port)

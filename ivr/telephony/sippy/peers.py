@@ -4,30 +4,32 @@ from collections.abc import Callable
 from ipaddress import ip_address
 
 from ivr.call.line import Caller
+from ivr.telephony.refusal import Refusal
 from ivr.telephony.settings import SipSettings
 from ivr.telephony.sippy.addresses import Malformed, NameAddress, Uri, readable
-from ivr.telephony.sippy.doorkeeper import Doorkeeper
+from ivr.telephony.sippy.digest_auth import DigestAuth
 from ivr.telephony.sippy.request import Request
 from ivr.telephony.stack import caller_headers
-from ivr.telephony.switchboard import Refusal
 
 _MAX_NAME_LENGTH = 128
 
 
-class Gate:
+class PeerFilter:
+    """Lets in trusted addresses, the registrar, and peers that know the password."""
+
     def __init__(self, settings: SipSettings, is_registrar: Callable[[str], bool]) -> None:
         self._settings, self._is_registrar = settings, is_registrar
-        self._doorkeeper = Doorkeeper(settings.credentials) if settings.credentials else None
+        self._digest_auth = DigestAuth(settings.credentials) if settings.credentials else None
 
-    def screen(self, request: Request) -> None:
+    def check(self, request: Request) -> None:
         """Raises a 403, or a 401 where credentials would do, unless the peer may call."""
         peer = request.source[0]
         health_check = request.method == "OPTIONS" and ip_address(peer).is_loopback
         if self._settings.trusts(peer) or self._is_registrar(peer) or health_check:
             return
-        if self._doorkeeper is None:
+        if self._digest_auth is None:
             raise Refusal(403, "Forbidden", cause="not a trusted peer")
-        self._doorkeeper.check(request)
+        self._digest_auth.check(request)
 
 
 def caller_of(invite: Request, settings: SipSettings) -> Caller:
