@@ -13,6 +13,7 @@ from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue, Kind
 from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import (
     SCALES,
+    SMALL,
     any_number,
     cardinal,
     cardinals,
@@ -27,6 +28,9 @@ MAX_TOLERANCE = 100
 _LIMIT = 100 * 10**9  # In cents.
 _TOLERANCE = FormatKey(float, "For an amount: how far off the answer may be, either way.")
 _EXACTLY = ("even", "exactly")
+_POINTS = ("point", "dot")
+_INFORMAL_THOUSANDS = ("grand", "K")
+_THOUSANDS = ("thousand", *_INFORMAL_THOUSANDS)
 _NUMBERS = [
     re.compile(r"([0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]{1,2}|[0-9]{2}00+))?"),
     re.compile(r"([0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),([0-9]{1,2})"),  # A decimal comma.
@@ -132,10 +136,33 @@ def _spoken(locale: Locale, accepted: range) -> Grammar:
             paths.append(("", ending.cents_alone))
         elif units == 1:
             paths.append(("a", ending.named))
-        elif 100 < units < 1000 and units % 100:  # Alone, "one twenty five" is 1.25.
-            halves = joined([cardinal(units // 100)], two_digits(units % 100, locale))
-            paths += [(words, ending.not_bare) for words in halves]
+        paths += [(words, ending.not_bare) for words in _in_halves(units, locale)]
+        if 10 <= units < 100_000:
+            each_digit = set(digit_by_digit(str(units), locale)) - {*_in_halves(units, locale)}
+            paths += [(words, ending.marked) for words in sorted(each_digit)]
+        paths += [(words, ending.after_scale) for words in _in_thousands(units)]
     return builder.finish(builder.paths(paths))
+
+
+def _in_halves(units: int, locale: Locale) -> list[str]:
+    """As in "one twenty five dollars". With nothing after it, that is 1.25."""
+    hundreds, rest = divmod(units, 100)
+    return (
+        joined([cardinal(hundreds)], two_digits(rest, locale))
+        if 0 < hundreds < 100 and rest
+        else []
+    )
+
+
+def _in_thousands(units: int) -> list[str]:
+    """As in "two grand", "two and a half thousand" and "two point five K"."""
+    thousands, rest = divmod(units, 1000)
+    if not 0 < thousands < 1000 or rest % 100:
+        return []
+    if not rest:
+        return joined(cardinals(thousands), _INFORMAL_THOUSANDS) + ["a grand"] * (thousands == 1)
+    fractions = [f"point {cardinal(rest // 100)}"] + ["and a half"] * (rest == 500)
+    return joined(cardinals(thousands), fractions, _THOUSANDS)
 
 
 class _Endings:
@@ -161,12 +188,9 @@ class _Endings:
             CONVENTIONS[locale].currency_words,
             builder.either(exactly, builder.optional(["and"], counted)),
         )
-        self.point = builder.fork(
-            (
-                "point",
-                builder.phrases(decimals, builder.optional(CONVENTIONS[locale].currency_words)),
-            )
-        )
+        currency = builder.optional(CONVENTIONS[locale].currency_words)
+        self.point = builder.phrases(_POINTS, builder.phrases(decimals, currency))
+        self.marked = builder.either(self.named, self.point)
         # After "one hundred", a bare "fifty" would make it 150.
         self.after_scale = builder.either(exactly, self.named, self.point)
         self.pair = builder.phrases(pairs)
@@ -183,9 +207,16 @@ def _rivals(locale: Locale) -> Grammar:
     ending = _Endings(builder, locale, range(100))
     cents = builder.phrases(CONVENTIONS[locale].cent_words)
     # The loop itself takes the bare cents of "twelve fifty".
-    then = builder.fork(("", ending.after_scale), ("", cents))
+    then = builder.either(ending.after_scale, cents, _any_thousands(builder, ending.after_scale))
     number = any_number(builder, locale, then, between=["and"], scales=SCALES)
-    return builder.finish(builder.fork(("", number), ("a", ending.named)))
+    one = builder.fork(("", ending.named), ("grand", ending.after_scale))
+    return builder.finish(builder.fork(("", number), ("a", one)))
+
+
+def _any_thousands(builder: Builder, then: Rest) -> Rest:
+    """What may follow a count of thousands, besides the plain word."""
+    fractions = ["and a half", *joined(["point"], SMALL[1:10])]
+    return builder.phrases([*_INFORMAL_THOUSANDS, *joined(fractions, _THOUSANDS)], then)
 
 
 @cache
@@ -203,6 +234,7 @@ def _complete(locale: Locale, finished: bool) -> Grammar:
         )
     else:
         ending = _Endings(builder, locale, range(100))
-        named, point, price = ending.named, ending.point, builder.phrases(counts, ending.pair)
+        named, price = ending.named, builder.phrases(counts, ending.pair)
+        point = builder.either(ending.point, _any_thousands(builder, ending.after_scale))
     number = any_number(builder, locale, builder.either(named, cents, point), scales=SCALES)
     return builder.finish(builder.fork(("", number), ("", price), ("a", named)))

@@ -1,6 +1,7 @@
-"""A string of digits: an account number, a zip code, a phone number."""
+"""A string of digits: an account number, a zip code, a PIN."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from random import Random
@@ -11,11 +12,13 @@ from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import END, Grammar
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.locales import CONVENTIONS, Locale
-from ivr.answers.numbers import SMALL, any_number, digit_by_digit, joined
-from ivr.answers.strings import Groups, Length, allowed_lengths, check_length
+from ivr.answers.numbers import SMALL, TENS, any_number, digit_by_digit, joined
+from ivr.answers.strings import Groups, Length, allowed_lengths, check_length, far_apart
 from ivr.answers.text import tidy
 
-_DASHES_FROM = 9  # Shorter numbers are not written with dashes that people read out.
+SEPARATORS = ("dash", "hyphen", "slash", "dot", "space", "and", "and then", "then")
+
+_SEPARATED_FROM = 4  # Digits. Fewer are said as one group.
 _WRITTEN = re.compile(
     r"""\+?[0-9(][0-9 ()/-]*             # with a phone number's punctuation
       | (\+?[0-9]{1,2}[. ])?(\(?[0-9]{3,5}\)?[. ]+)+[0-9]{4,6}  # with dots, but no decimal
@@ -73,7 +76,7 @@ class Digits(Kind):
     def say(self, value: str) -> str:
         size = 3 if len(value) > 5 else 5
         groups = re.findall(rf".{{{size}}}(?:.$)?|.+", value)
-        return ", ".join(" ".join(SMALL[int(digit)] for digit in group) for group in groups)
+        return ", ".join(map(say_digits, groups))
 
     def rivals(self) -> Grammar:
         return _rivals(self.locale)
@@ -111,22 +114,33 @@ class Digits(Kind):
 
     def _grammar(self, slots: list[str], lengths: tuple[int, ...]) -> Grammar:
         builder = Builder()
-        dashes = ["dash"] if len(slots) >= _DASHES_FROM else []
         groups = Groups(
-            builder, self.locale, slots, lengths, finished=self.finished, separators=dashes
+            builder,
+            self.locale,
+            slots,
+            lengths,
+            then=builder.either(END, self._plus_four(builder)),
+            finished=self.finished,
+            separators=SEPARATORS if len(slots) >= _SEPARATED_FROM else (),
+            exact_length=far_apart(self.lengths),
         )
-        return builder.finish(builder.either(groups.build(), self._freephone(groups)))
+        return builder.finish(groups.build())
 
-    def _freephone(self, groups: Groups) -> Rest:
-        """Lets a number follow "eight hundred", where the length rules out 805 and the like."""
-        length = len(groups.slots)
-        prefix = self.conventions.freephone.get(length)
-        if not prefix or length not in self.lengths or {length - 1, length - 2} & {*self.lengths}:
+    def _plus_four(self, builder: Builder) -> Rest:
+        """The end of a ZIP+4, where only the zip code is asked for. It is not checked."""
+        if self.lengths != (5,) or self.conventions.lettered_postcodes:
             return None
-        if not all(digit in slot for digit, slot in zip(prefix, groups.slots, strict=False)):
-            return None
-        hundred = groups.builder.fork(("hundred", groups.number(len(prefix)), prefix))
-        return groups.builder.phrases(digit_by_digit(prefix[:-2], self.locale), hundred)
+        digits = [*self.conventions.zeros, *SMALL[1:10]]
+        then: Rest = END
+        for _ in range(2):
+            unit = builder.phrases(SMALL[1:10], then)
+            last = builder.either(unit, builder.phrases(self.conventions.zeros, then))
+            then = builder.paths(
+                [(word, last) for word in digits]
+                + [(word, then) for word in SMALL[10:]]
+                + [(word, builder.either(unit, then)) for word in TENS.values()]
+            )
+        return builder.fork(("dash", then))
 
 
 @lru_cache(maxsize=64)
@@ -137,6 +151,15 @@ def _complete(kind: Digits) -> Grammar:
 @lru_cache
 def _rivals(locale: Locale) -> Grammar:
     builder = Builder()
+    return builder.finish(any_digits(builder, locale, END, SEPARATORS))
+
+
+def any_digits(builder: Builder, locale: Locale, then: Rest, between: Iterable[str]) -> Rest:
+    """A loose loop that holds every wording of every string of digits."""
     digits = [word for digit in DIGITS for word in digit_by_digit(digit, locale)]
     repeats = joined(CONVENTIONS[locale].repeats, digits)
-    return builder.finish(any_number(builder, locale, END, also=repeats, between=["dash"]))
+    return any_number(builder, locale, then, also=repeats, between=between)
+
+
+def say_digits(digits: str) -> str:
+    return " ".join(SMALL[int(digit)] for digit in digits)

@@ -5,6 +5,7 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import Any, get_args
 
+from ivr.answers.address import Address
 from ivr.answers.amount import Amount
 from ivr.answers.choice import Choice
 from ivr.answers.code import Code
@@ -13,10 +14,11 @@ from ivr.answers.digits import Digits
 from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue, Kind
 from ivr.answers.locales import CONVENTIONS
 from ivr.answers.name import Name
+from ivr.answers.phone import Phone
 from ivr.answers.phrase import Phrase
 from ivr.answers.yes_no import YesNo
 
-_KINDS: list[type[Kind]] = [Digits, Date, Name, Code, YesNo, Amount, Phrase, Choice]
+_KINDS: list[type[Kind]] = [Digits, Date, Name, Code, YesNo, Amount, Phrase, Choice, Phone, Address]
 KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in _KINDS}
 LOCALES = tuple(CONVENTIONS)
 

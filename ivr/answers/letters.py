@@ -1,6 +1,5 @@
 """The ways to say one letter."""
 
-from collections.abc import Iterable
 from string import ascii_uppercase
 
 from ivr.answers.builder import Builder, Rest
@@ -17,31 +16,37 @@ def alphabet_words(letter: str) -> list[str]:
     return entries("spelling-alphabet.txt")[letter]
 
 
-def one_letter(builder: Builder, letters: str, then: Rest, open_links: Iterable[str]) -> Rest:
-    """Any of the letters: "T", "tango" or "T for Tommy". Any word may follow an open link."""
+def example_words(letter: str) -> list[str]:
+    """The usual words after "T for"."""
+    return alphabet_words(letter) + entries("spelling-examples.txt")[letter]
+
+
+def one_letter(builder: Builder, letters: str, then: Rest) -> Rest:
+    """Any of the letters: "T", "tango", or "T for" any word."""
     if then is None or not letters:
         return None
-    if len(letters) == 1:
-        examples = alphabet_words(letters) + entries("spelling-examples.txt")[letters]
-        listed = builder.fork(*[(word, then) for word in examples])
-        unlisted = builder.fork(("", listed), (ANY_WORD, then))
-        links = [(link, unlisted if link in open_links else listed) for link in LINKS]
-    else:
-        links = [(link, builder.fork((ANY_WORD, then))) for link in LINKS]
-    named = builder.paths([("", then), *links])
+    # For a known letter the usual words are listed too, since all their sounds are evidence.
+    usual = example_words(letters) if len(letters) == 1 else []
+    example = builder.fork(*[(word, then) for word in [*usual, ANY_WORD]])
+    named = builder.paths([("", then), *[(link, example) for link in LINKS]])
     return builder.fork(
-        *[(letter, named) for letter in letters],
-        *[(word, then) for letter in letters for word in alphabet_words(letter)],
+        *[(letter, named, letter) for letter in letters],
+        *[(word, then, letter) for letter in letters for word in alphabet_words(letter)],
     )
 
 
-def repeated_letter(builder: Builder, letters: str, then: Rest) -> Rest:
-    """What may follow "double". Not "U", which would be heard as a W."""
+def repeated_letter(builder: Builder, letters: str, times: int, then: Rest, named: bool) -> Rest:
+    """What may follow "double". Not "U", which would be heard as a W.
+
+    Unless the letters are `named`, any word stands for them.
+    """
     if not letters:
         return None
-    names = [letter for letter in letters if letter != "U"]
     words = alphabet_words(letters) if len(letters) == 1 else [ANY_WORD]
-    return builder.fork(*[(word, then) for word in names + words])
+    return builder.fork(
+        *[(letter, then, letter * times) for letter in letters if named and letter != "U"],
+        *[(word, then, letters * times if len(letters) == 1 else "") for word in words],
+    )
 
 
 def spelling_phrases() -> list[str]:

@@ -16,11 +16,13 @@ class Conventions:
     zeros: tuple[str, ...]
     repeats: Mapping[str, int]  # As in "double seven".
     letter_z: str  # As a synthesiser should be given it.
+    slashes: tuple[str, ...]  # What callers call /.
     hash_key: str  # What callers call #.
     currency_signs: tuple[str, ...]  # As they are written beside a sum, in lower case.
     currency_words: tuple[str, ...]  # The plural, the singular, and then informal words.
     cent_words: tuple[str, ...]  # In the same order.
-    freephone: Mapping[int, str]  # How a free number of each length starts.
+    phone_length: int  # Of most numbers, without the country or trunk code.
+    phone_first_digits: str
     lettered_postcodes: bool  # SW1A 1AA, and not a zip code.
     espeak_voice: str
     silent_r: bool  # Whether most speakers sound an R only before a vowel.
@@ -33,11 +35,13 @@ CONVENTIONS: dict[Locale, Conventions] = {
         zeros=("oh", "zero"),
         repeats={"double": 2, "triple": 3},
         letter_z="Z",
+        slashes=("slash",),
         hash_key="pound",
         currency_signs=("us$", "$", "usd"),
-        currency_words=("dollars", "dollar", "bucks"),
+        currency_words=("dollars", "dollar", "bucks", "buck"),
         cent_words=("cents", "cent"),
-        freephone={10: "800", 11: "1800"},
+        phone_length=10,
+        phone_first_digits="23456789",
         lettered_postcodes=False,
         espeak_voice="en-us",
         silent_r=False,
@@ -48,11 +52,13 @@ CONVENTIONS: dict[Locale, Conventions] = {
         zeros=("oh", "zero", "nought"),
         repeats={"double": 2, "triple": 3, "treble": 3},
         letter_z="zed",
+        slashes=("slash", "stroke"),
         hash_key="hash",
         currency_signs=("£", "gbp"),
         currency_words=("pounds", "pound", "quid"),
         cent_words=("pence", "penny", "P"),
-        freephone={10: "0800", 11: "0800"},
+        phone_length=10,
+        phone_first_digits="1235789",
         lettered_postcodes=True,
         espeak_voice="en",
         silent_r=True,

@@ -93,6 +93,6 @@ def any_number(
     scale = builder.phrases(scales, scaled)
     first = builder.fork(("", word), ("a", scale))
     builder.define(
-        again, ("", word), ("", scale), ("", then), ("", builder.phrases(between, first))
+        again, ("", first), ("", scale), ("", then), ("", builder.phrases(between, first))
     )
     return first

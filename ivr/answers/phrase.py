@@ -1,4 +1,4 @@
-"""Some words: a pass phrase, a town, a street."""
+"""Some words: a pass phrase, a town, a pet's name."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.locales import Locale
 from ivr.answers.numbers import ordinal
 from ivr.answers.strings import Groups
-from ivr.answers.text import entries, unaccented
+from ivr.answers.text import entries, tidy, unaccented
 
 MAX_WORDS = 20
 
@@ -26,6 +26,10 @@ class Phrase(Kind):
     open_vocabulary = True
 
     def parse(self, text: str) -> str:
+        town, comma, code = tidy(text).rpartition(",")
+        state = entries("states.txt").get(code.strip(" .").lower()) if code.isupper() else None
+        if comma and state and "|" not in town:  # Callers give "Dayton, OH" with or without Ohio.
+            text = f"{town} {state[0]} | {town} | {town} {code}"
         return write_aliases(read_phrases(text))
 
     def spoken(self, value: str) -> Grammar:
@@ -62,7 +66,7 @@ def phrase_wordings(builder: Builder, locale: Locale, aliases: list[Alias]) -> R
         for index, word in reversed(list(enumerate(alias))):
             skippable = index == 0 and word.written == "the" and len(alias) > 1
             then = builder.fork(
-                ("", _word(builder, locale, word.written, then)),
+                ("", phrase_word(builder, locale, word.written, then)),
                 (word.sound, then if word.sound else None),
                 ("", then if skippable else None),
             )
@@ -70,7 +74,8 @@ def phrase_wordings(builder: Builder, locale: Locale, aliases: list[Alias]) -> R
     return builder.either(*firsts)
 
 
-def _word(builder: Builder, locale: Locale, word: str, then: Rest) -> Rest:
+def phrase_word(builder: Builder, locale: Locale, word: str, then: Rest) -> Rest:
+    """The wordings of one word in lower case, which may be a number or a short form."""
     if number := _ORDINAL.fullmatch(word):
         return builder.phrases([ordinal(int(number[1]))], then)
     if word.isdecimal():

@@ -1,13 +1,15 @@
 """The wordings of a string of digits and letters, read in groups.
 
 A listener takes the longest number that the words allow: "sixty one" is 61, never 601, and "one
-hundred five" is 105. So what may start a group depends on how the last one ended.
+hundred five" is 105. So what may start a group depends on how the last one ended. Only a known
+length can show that "five hundred, one two three" is 500123.
 """
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import wraps
+from itertools import pairwise
 from string import digits as DIGITS
 from typing import Annotated, Any, TypeVar, cast
 
@@ -37,6 +39,11 @@ def allowed_lengths(length: Length) -> tuple[int, ...]:
     if not lengths or any(type(each) is not int or not 1 <= each <= MAX_LENGTH for each in lengths):
         raise InvalidFormat(f"length must be a number from 1 to {MAX_LENGTH}, or a list of them")
     return tuple(sorted(set(cast(Sequence[int], lengths))))
+
+
+def far_apart(lengths: Sequence[int]) -> bool:
+    """Whether there are lengths, and "five hundred, twelve" and 512 cannot both fit them."""
+    return bool(lengths) and all(longer - shorter > 2 for shorter, longer in pairwise(lengths))
 
 
 def check_length(value: str, lengths: tuple[int, ...], what: str) -> str:
@@ -78,8 +85,8 @@ class Groups:
     then: Rest = END
     finished: bool = False  # Leaves out endings that could go on, such as "sixty".
     separators: Sequence[str] = ()
-    # In a code, "for" may be a 4, so it is followed only by the words listed for the letter.
-    open_links: Sequence[str] = ("as in",)
+    before_letter: Sequence[str] = ()  # Such as "capital".
+    exact_length: bool = False  # Whether the length tells "five hundred, twelve" from 512.
     built: dict[object, Rest] = field(default_factory=dict, init=False)
 
     def build(self) -> Rest:
@@ -94,15 +101,19 @@ class Groups:
     def rest(self, at: int, after: After) -> Rest:
         """All that may follow a group that ended before this slot."""
         ends = at in self.lengths and (after is After.ANYTHING or not self.finished)
+        joins = "and" in self.separators and after is not After.SCALE
         return self.builder.fork(
             ("", self.then if ends else None),
             ("", self._group(at, after)),
-            *[(word, self._group(at, After.ANYTHING)) for word in self.separators],
+            ("", self._separated(at)),
+            # "One hundred and five" is one number.
+            ("and", self._group(at, After.ANYTHING) if joins else None),
         )
 
-    def number(self, at: int) -> Rest:
-        """The groups that start with a number from 1 to 99."""
-        return self.builder.either(self._unit(at, True), self._pair(at, True))
+    @_once
+    def _separated(self, at: int) -> Rest:
+        words = [word for word in self.separators if word != "and"]
+        return self.builder.phrases(words, self._group(at, After.ANYTHING))
 
     @_once
     def _group(self, at: int, after: After) -> Rest:
@@ -114,10 +125,10 @@ class Groups:
             return self.builder.either(self._pair(at, True), self._group(at, After.SCALE))
         then = self.rest(at + 1, After.ANYTHING)
         zeros = digit_words("0", self.locale) if "0" in self.slots[at] else []
-        letters = self.slots[at].strip(DIGITS)
+        letter = one_letter(self.builder, self.slots[at].strip(DIGITS), then)
         return self.builder.fork(
             *[(word, then, "0") for word in zeros],
-            ("", one_letter(self.builder, letters, then, self.open_links)),
+            ("", self.builder.optional(self.before_letter, letter)),
             *[
                 (word, self._repeated(at, times))
                 for word, times in CONVENTIONS[self.locale].repeats.items()
@@ -132,8 +143,10 @@ class Groups:
         if not same:
             return None
         then = self.rest(at + times, After.ANYTHING)
+        # Three of a letter are so rare that a format of any signs saves its arcs.
+        named = times == 2 or same.isalpha()
         return self.builder.fork(
-            ("", repeated_letter(self.builder, same.strip(DIGITS), then)),
+            ("", repeated_letter(self.builder, same.strip(DIGITS), times, then, named)),
             *[
                 (word, then, digit * times)
                 for digit in filter(str.isdigit, same)
@@ -177,6 +190,9 @@ class Groups:
             return None
         # A format shares its pairs with other groups, to stay small. A value is exact.
         branches = self._scale("hundred", at, "", scales=len(self.slots[at]) > 1)
+        if self.exact_length and self._zeros(at, 2) and self._ends_a_block(at + 2):
+            number = self.builder.either(self._unit(at + 2, True), self._pair(at + 2, True))
+            branches.append(("hundred", number, "00"))
         if self._zeros(at, 3):
             branches.append(("thousand", self.rest(at + 3, After.SCALE), "000"))
         if at + 3 in self.lengths:  # A long number in full comes only at the end.
@@ -197,6 +213,11 @@ class Groups:
             (word, self.builder.fork(("", unit), ("and", unit)), zeros + "0"),
             (word, self.builder.fork(("", pair), ("and", pair)), zeros),
         ]
+
+    def _ends_a_block(self, at: int) -> bool:
+        """Whether a number is likely to be written with a gap before this slot."""
+        left = len(self.slots) - at
+        return left >= 3 or (left == 2 and at == 3)
 
     def _digits(self, at: int) -> str:
         slot = self.slots[at] if at < len(self.slots) else ""

@@ -41,6 +41,8 @@ def pronounce(word: str, locale: Locale = "en-US") -> tuple[Reading, ...]:
         return (tuple(word.strip("/").split()),)
     readings = _look_up(word)
     is_name = len(word) > 1 and word[0].isupper()
+    if is_name and word[0] in "DO" and "'" not in word:  # Systems store O'Neill as ONEILL.
+        readings += _look_up(f"{word[0]}'{word[1:]}")
     # A dictionary has one family's way to say a name, and knows nothing of its accents.
     guessed = is_name or not readings or not word.isascii()
     if guessed:

@@ -39,15 +39,16 @@ def accepts(grammar, words):
     return bool(readings(grammar, words))
 
 
-def wordings(grammar):
-    """Every path of a grammar without loops."""
+def wordings(grammar, without=()):
+    """Every path of a grammar that has no loops, but those with one of these words."""
     leaving = _leaving(grammar)
 
     def walk(state, words):
         if state == END:
             yield " ".join(filter(None, words))
         for arc in leaving[state]:
-            yield from walk(arc.target, [*words, arc.word])
+            if arc.word not in without:
+                yield from walk(arc.target, [*words, arc.word])
 
     return list(walk(START, []))
 

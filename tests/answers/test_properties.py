@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from ivr.answers import carriers
 from ivr.answers.commands import Command
 from ivr.answers.commands import wordings as command_wordings
+from ivr.answers.digits import SEPARATORS
 from ivr.answers.grammar import ANY_WORD, END, START, sample_words
 from ivr.answers.kind import InvalidValue
 from ivr.answers.kinds import KINDS, LOCALES, make_kind
@@ -24,6 +25,9 @@ FORMATS = [
     ("name", {}),
     ("code", {"length": 6}),
     ("code", {"postcode": True}),
+    ("code", {"pattern": ["AA99999", "9X9"]}),
+    ("phone", {}),
+    ("address", {}),
     ("yes_no", {}),
     ("amount", {"tolerance": 1}),
     ("phrase", {}),
@@ -62,10 +66,10 @@ def test_the_wording_of_digits_reads_back_as_them_alone(value, locale, random):
     assert accepts(kind.rivals(), words)
 
 
-def shared_wordings(kind, values):
+def shared_wordings(kind, values, without=()):
     owners, shared = {}, []
     for value in values:
-        for words in wordings(kind.spoken(value)):
+        for words in wordings(kind.spoken(value), without):
             if words in owners:
                 shared.append((words, owners[words], value))
             owners[words] = value
@@ -74,14 +78,18 @@ def shared_wordings(kind, values):
 
 def test_no_two_digit_strings_share_a_wording():
     values = ["".join(each) for size in range(1, 7) for each in product("012", repeat=size)]
-    assert shared_wordings(make_kind("digits"), values) == []
+    separators = {word for words in SEPARATORS for word in words.split()}
+    assert shared_wordings(make_kind("digits"), values, separators - {"and"}) == []
 
 
 @pytest.mark.parametrize("locale", LOCALES)
 def test_no_two_dates_share_a_wording(locale):
     days = product((1911, 1965, 2001, 2019, 2020), (1, 2, 11, 12), (1, 2, 11, 12, 19, 20, 21))
     values = [date(*day).isoformat() for day in days]
-    assert shared_wordings(make_kind("date", locale), values) == []
+    assert (
+        shared_wordings(make_kind("date", locale), values, {"dash", "hyphen", "dot", "stroke"})
+        == []
+    )
 
 
 def test_no_two_amounts_share_a_wording():
@@ -90,7 +98,7 @@ def test_no_two_amounts_share_a_wording():
     assert shared_wordings(make_kind("amount"), values) == []
 
 
-@pytest.mark.parametrize("name", ["date", "amount", "digits", "yes_no"])
+@pytest.mark.parametrize("name", ["date", "amount", "digits", "yes_no", "phone", "address"])
 @pytest.mark.parametrize("locale", LOCALES)
 def test_say_gives_one_of_the_wordings(name, locale):
     kind, random = make_kind(name, locale), Random(2)
@@ -104,11 +112,17 @@ def test_say_gives_one_of_the_wordings(name, locale):
 TEXT = st.one_of(
     st.text(max_size=12),
     st.text("0129 .,/-+$()", max_size=12),
+    st.lists(
+        st.sampled_from("12 4b 1/2 3rd N St Elm the Flat Apt # , - ' Box OH M1 4BT Jr Dr".split())  # noqa: SIM905
+    ).map(" ".join),
     st.text("aBz1 .-'|()/éßİıŉǆ&", max_size=12),
 )
 
 
-@pytest.mark.parametrize("kind", [*EVERY[::2], make_kind("digits"), make_kind("code")], ids=repr)
+OPEN = [make_kind("digits"), make_kind("code"), make_kind("address", "en-GB")]
+
+
+@pytest.mark.parametrize("kind", [*EVERY[::2], *OPEN], ids=repr)
 @settings(max_examples=150)
 @given(text=TEXT)
 def test_any_text_is_refused_or_gives_a_stable_value_that_can_be_said(kind, text):

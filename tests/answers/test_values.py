@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from ivr.answers.kind import InvalidFormat, InvalidValue
-from ivr.answers.kinds import make_kind
+from ivr.answers.kinds import make_kind, written_kind
 from ivr.answers.written_dates import readings
 
 GB = {"locale": "en-GB"}
@@ -38,6 +38,10 @@ TYPED = [
     ("amount", GB, "1234.00", ["£1,234", "1234 GBP"]),
     ("phrase", {}, "st john's wood", ["St. John\u2019s  Wood!"]),
     ("choice", {"options": ["Checking | current", "Savings"]}, "checking", ["CURRENT", "Checking"]),
+    ("code", {"pattern": "aa-999"}, "XK204", ["xk 204"]),
+    ("phone", {}, "+12065550188", ["206.555.0188", "1 (206) 555-0188 x4", "2065550188.0"]),
+    ("phone", GB, "+441134960200", ["0113 496 0200", "+44 (0)113 496 0200", "1134960200"]),
+    ("address", {}, "9 ELM ST, APT 2", ["9 Elm St.\nApt. 2", " 9  elm st,, apt 2 (rear)"]),
 ]  # fmt: skip
 
 REFUSED = [
@@ -51,6 +55,13 @@ REFUSED = [
     ("amount", {}, ["", "$", "-5", "(5.00)", "1.234", "£5", "1$2", "1,23,4", "1000000000", "1e3"]),
     ("phrase", {}, ["", "...", "東京", "word " * 21]),
     ("choice", {"options": ["red", "blue"]}, ["green", "red | blue"]),
+    ("code", {"pattern": ["AA9", "99"]}, ["A19", "AA", "AA99"]),
+    ("phone", {}, ["", "555-0188", "206 555 01888", "call me", "+999 1234567"]),
+    (
+        "address",
+        {},
+        ["", "12", "Elm Street", "Elm St, Tulsa, OK 74103", "1 東京", "1 A St | 2 B St"],
+    ),
 ]
 
 
@@ -94,6 +105,10 @@ def test_a_date_is_read_in_each_order_that_fits():
         ("amount", {"tolerance": 0.01}, "42.00", {"4199", "4200", "4201"}, ""),
         ("amount", {"tolerance": "$0.01"}, "42.00", {"4199", "4200", "4201"}, ""),
         ("choice", {"options": ["red", "blue"]}, "blue", {"2"}, "3"),
+        ("name", {}, "Al B Wu Jr", {"2529857", "25298", "2598"}, "1"),
+        ("code", {"pattern": "A99"}, "Q10", {"710"}, "110"),
+        ("phone", {}, "+12065550188", {"2065550188", "12065550188", "01112065550188"}, "5550188"),
+        ("address", {}, "9 ELM ST", set(), "9"),
         ("phrase", {}, "open sesame", set(), "1"),
     ],
 )
@@ -115,6 +130,9 @@ def test_keys(name, format, value, keys, slip):
         *[("digits", {"length": bad}, "1 to 40") for bad in (0, 41, "5", True, [], [5, None])],
         ("code", {"postcode": True, "length": 6}, "its own length"),
         *[("amount", {"tolerance": bad}, "0 to 100") for bad in (-1, "5%", float("nan"))],
+        *[("code", {"pattern": bad}, "A for a letter") for bad in ("", "AB99", "A" * 41, [None])],
+        ("code", {"pattern": "A9", "length": 3}, "leave length out"),
+        ("code", {"pattern": "A9", "postcode": True}, "leave pattern out"),
         ("choice", {}, "needs options"),
         ("choice", {"options": "red"}, "needs options"),
         ("choice", {"options": [True, "red"]}, "quotes"),
@@ -124,6 +142,11 @@ def test_keys(name, format, value, keys, slip):
 def test_a_bad_format_is_named(name, format, message):
     with pytest.raises(InvalidFormat, match=message):
         make_kind(name, **format)
+
+
+def test_a_row_of_a_table_gives_any_format():
+    row = {"audio": "a.wav", "length": "", "pattern": "AA9; 99", "postcode": "no"}
+    assert written_kind("code", "EN_gb", row) == make_kind("code", "en-GB", pattern=["99", "AA9"])
 
 
 def test_equal_formats_are_one_kind():

@@ -43,7 +43,7 @@ CASES = [
     ("name", US, "Niamh (neev) Ng | Nia", "neev ng; niamh ng; N I A M H N G; nia; N I A", "neev"),
     ("code", US, "BB1200", "double B twelve hundred; bravo B for bob one two double oh; "
      "B as in banana B dash one two zero zero", "B twelve hundred"),
-    ("code", US, "T9", "T for tommy nine", "T for B nine"),
+    ("code", US, "T9", "T for tommy nine; T for tomato nine; capital T and nine", "T four B nine"),
     ("code", GB, "S20 1AA", "S twenty one double A; sierra two oh space one alpha alpha", ""),
     ("code", GB, "S2 1AA", "S two one A A", "S twenty one A A"),
     ("yes_no", US, "yes", "yes; yeah; that's right; yes it is", "no; that's not right"),
@@ -61,6 +61,58 @@ CASES = [
     ("phrase", US, "The 5th Ave. & Route 66", "fifth avenue and route sixty six; "
      "the fifth avenue and route double six", "fifth avenue"),
     ("phrase", GB, "St Ives | Porth Ia (ee-ah)", "saint ives; porth ee-ah", "ives"),
+    ("phrase", US, "Tulsa, OK", "tulsa; tulsa oklahoma", "oklahoma"),
+    ("digits", GB, "309411", "thirty dash ninety four dash eleven; thirty slash nine four and then "
+     "double one", "thirty dash ninety four"),
+    ("digits", US, "1005", "ten and oh five", "one hundred and five"),
+    ("code", US, "RG7", "the letter R the letter G seven; capital R and capital G dot seven; "
+     "R like radish G for gravel seven", "R seven"),
+    ("date", US, "1979-10-23", "ten slash twenty three slash seventy nine; "
+     "twenty three dash ten dash seventy nine; nineteen seventy nine october twenty third; "
+     "nineteen seventy nine ten twenty three; nineteen seventy nine the twenty third of october; "
+     "ten twenty three of seventy nine; the twenty third day of october in the year nineteen "
+     "seventy nine", "seventy nine october twenty third; ten slash twenty three"),
+    ("date", GB, "1979-02-06", "six stroke two stroke seventy nine; sixth of oh two seventy nine; "
+     "nineteen seventy nine oh two oh six", "two dot six dot seventy nine; "
+     "nineteen seventy nine oh six oh two"),
+    ("amount", US, "3000", "three grand; three K; three zero zero zero dollars", "three; a grand"),
+    ("amount", GB, "4500", "four and a half thousand pounds; four point five K", "four point five"),
+    ("amount", US, "317.20", "three one seven dot two zero; three one seven dollars twenty",
+     "three one seven twenty"),
+    ("amount", US, "2345.10", "twenty three forty five ten", "twenty three forty five"),
+    ("name", US, "Browne", "browne with an E; browne with an E on the end; mister browne; "
+     "browne senior", "browne with a Y; browne with a W at the end"),
+    ("name", US, "Elliott", "elliott with two t's; elliott with a double L", "elliott with one T"),
+    ("name", US, "Dr. Omar K. Reyes, Jr.", "omar reyes; doctor omar K reyes junior",
+     "omar reyes senior; omar; omar J reyes"),
+    ("name", GB, "MC KAY", "mckay; M C capital K A Y", "kay"),
+    ("name", GB, "ODOWD", "O apostrophe D O W D", "D O W D"),
+    ("name", US, "van den Broek", "vandenbroek; van den broek", "broek"),
+    ("name", US, "DELAROSA", "de la rosa", "rosa"),
+    ("name", US, "St. Pierre", "saint pierre; S T P I E double R E", "pierre"),
+    ("name", US, "Major", "major", "junior"),
+    ("phone", US, "(206) 555-0188 ext. 7", "two oh six five five five oh one eight eight; "
+     "one two oh six triple five oh one double eight; plus one area code two zero six dash five "
+     "fifty five dash oh one eighty eight extension nine", "five five five oh one eight eight; "
+     "two two oh six five five five oh one eight eight"),
+    ("phone", GB, "0113 496 0200", "oh double one three four nine six oh two hundred; "
+     "plus forty four one one three four nine six oh two oh oh; double oh double four one one "
+     "three four nine six oh two oh oh; one one three four nine six oh two oh oh",
+     "plus one one one three four nine six oh two oh oh"),
+    ("phone", US, "+353 1 555 0100", "plus three five three one five five five oh one hundred", ""),
+    ("address", US, "907 W Juniper Blvd Ste 12, Boise ID", "nine oh seven juniper; "
+     "nine hundred seven west juniper boulevard suite twelve boise idaho; unit twelve nine zero "
+     "seven juniper boulevard in boise", "juniper boulevard; nine oh seven; ninety seven juniper; "
+     "nine oh seven east juniper; nine oh seven juniper road; nine oh seven juniper suite two"),
+    ("address", US, "60 Alder", "sixty north alder drive apartment two C; sixty alder lane in "
+     "tacoma", "sixty alder tree lane; sixty one alder"),
+    ("address", US, "15 E 63 St", "fifteen east sixty third street", "fifteen east sixty street"),
+    ("address", US, "P.O. Box 77", "P O box seventy seven; box double seven", "seventy seven"),
+    ("address", GB, "Flat 2, 9b St Marys Cres, York YO1 7HH", "nine B saint marys crescent; "
+     "flat two nine B saint marys crescent york Y O one seven double H; "
+     "number nine B saint marys flat two", "nine saint marys crescent; two saint marys crescent"),
+    ("address", GB, "Yew Lodge, Kiln Lane", "yew lodge kiln lane", "kiln lane; yew lodge"),
+    ("address", GB, "4 The Parade", "four the parade", "four the"),
 ]  # fmt: skip
 
 
@@ -82,6 +134,29 @@ def test_a_number_follows_eight_hundred_only_where_the_length_leaves_no_doubt():
     assert readings(phone.complete(), words) == {"8005550122": 1}
     assert not accepts(make_kind("digits").spoken("8005550122"), words)
     assert not accepts(make_kind("digits", length=[9, 10]).spoken("8005550122"), words)
+
+
+def test_a_number_follows_any_hundred_where_the_length_is_known():
+    kind = make_kind("digits", length=6)
+    assert readings(kind.complete(), "three hundred seven four one") == {"300741": 1}
+    assert not accepts(make_kind("digits", length=4).spoken("1005"), "one hundred five")
+
+
+def test_the_end_of_a_zip_plus_four_is_ignored_after_a_dash():
+    grammar = make_kind("digits", length=5).spoken("30301")
+    assert accepts(grammar, "three oh three oh one dash forty one oh nine")
+    assert not accepts(grammar, "three oh three oh one forty one oh nine")
+    assert not accepts(grammar, "three oh three oh one dash three oh three oh two")
+
+
+def test_a_pattern_leaves_each_place_only_its_own_signs():
+    kind = make_kind("code", pattern=["AA999", "9X"])
+    assert readings(kind.complete(), "hotel A eight double two") == {"HA822": 1}
+    assert readings(kind.complete(), "double K eighty oh", any_word=False) == {"KK800": 1}
+    assert accepts(kind.rivals(), "H A eight")
+    assert not accepts(kind.complete(), "H A eight")
+    assert not accepts(kind.rivals(), "H eight eight two two")
+    assert not accepts(kind.longest().complete(), "eight A")
 
 
 def test_a_tolerance_takes_every_amount_within_it_and_no_other():
@@ -126,7 +201,7 @@ def test_a_postcode_is_complete_only_at_its_last_letter():
     assert [count for count in range(8) if accepts(grammar, words[:count])] == [7]
 
 
-@pytest.mark.parametrize("name", ["digits", "code", "name", "phrase"])
+@pytest.mark.parametrize("name", ["digits", "code", "name", "phrase", "address"])
 def test_only_silence_ends_an_answer_of_open_length(name):
     kind = make_kind(name)
     assert kind.complete() is None
