@@ -49,13 +49,13 @@ def synthesize(text: str, voice: str = PROMPT_VOICE, speed: float = 1.0) -> Pcm:
     return band_limit(to_pcm(np.concatenate(pieces[:-1]) * np.float32(_PEAK)), low=250, high=3700)
 
 
-def render_prompt(text: str, voice: str = PROMPT_VOICE) -> Pcm:
+def render_prompt(text: str, voice: str = PROMPT_VOICE, speed: float = 1.0) -> Pcm:
     """`synthesize`, done once and kept in the cache folder: never give it a secret."""
-    name = hashlib.sha256(json.dumps([_RECIPE, voice, text]).encode()).hexdigest()
+    name = hashlib.sha256(json.dumps([_RECIPE, voice, text, speed]).encode()).hexdigest()
     path = cache_folder() / "prompts" / f"{name}.wav"
     if path.exists():
         return read_audio(path)
-    audio = synthesize(text, voice)
+    audio = synthesize(text, voice, speed)
     with suppress(OSError):  # With a read-only cache, each start renders the prompt again.
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
