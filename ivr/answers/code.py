@@ -136,6 +136,10 @@ class Code(Kind):
         ending = "" if len(self.lengths) == 1 else f" Then press {self.conventions.hash_key}."
         return f"Key it in. For a letter, press the key that shows it, once.{ending}"
 
+    def separators(self) -> Sequence[str]:
+        """What a caller may say between two signs."""
+        return SEPARATORS
+
     def _is_postcode(self, value: str) -> bool:
         return self.postcode or (
             self.conventions.lettered_postcodes
@@ -153,7 +157,7 @@ class Code(Kind):
             slots,
             lengths,
             finished=self.finished,
-            separators=SEPARATORS,
+            separators=self.separators(),
             before_letter=_BEFORE_LETTER,
             exact_length=far_apart(self.lengths),
         ).build()

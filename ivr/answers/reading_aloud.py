@@ -37,6 +37,7 @@ _SHORT_STREET_TYPE = "|".join(
     form.title() for form, word in STREET_TYPES.items() if form not in (word, *_ALSO_WORDS)
 )
 _STREET_WORD = r"(?:[A-Z][\w']*\.?|\d+(?:st|nd|rd|th))"
+_STREET = rf"(?:{_STREET_WORD} ){{1,4}}(?:{_STREET_TYPE})\b"
 _TIME = r"\d{1,2}(?::\d{2})? ?(?:[ap]m\b|[ap]\.m\b)|\d{1,2}:\d{2}"
 # The full stop of "p.m." stays where it also ends a sentence.
 _AM_OR_PM = r"( ?(?i:([ap])(?:m\b|\.m\b))(?:\.(?! [A-Z]|$))?)"
@@ -124,9 +125,7 @@ def _time(locale: Locale, found: Match[str]) -> str:
     return " ".join(words)
 
 
-@_rule(
-    rf"\b(\d{{1,5}})([A-Za-z]?) (?:([NS][EW]?|[EW])\.? )?(?=(?:{_STREET_WORD} ){{1,4}}(?:{_STREET_TYPE})\b)"
-)
+@_rule(rf"\b(\d{{1,5}})([A-Za-z]?) (?:([NS][EW]?|[EW])\.? )?(?={_STREET})")
 def _house(locale: Locale, found: Match[str]) -> str:
     direction = DIRECTIONS[found[3].lower()].title() if found[3] else ""
     words = [say_house_number(found[1], locale), Code().say(found[2].upper()), direction]

@@ -11,7 +11,8 @@ from ivr.cli import _options
 @click.argument("dialogues", metavar="DIALOGUE...", nargs=-1, type=_options.FILE)
 @_options.data
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of dialogue files instead.")
-def command(dialogues: tuple[Path, ...], data: Path, schema: bool) -> None:
+@click.option("--prompts", is_flag=True, help="Also show each prompt, and how it will be said.")
+def command(dialogues: tuple[Path, ...], data: Path, schema: bool, prompts: bool) -> None:
     """Check a dialogue, alone and against the stored profiles.
 
     Lists each problem with its line, and says how easily the dialogue can be guessed. Several
@@ -23,6 +24,7 @@ def command(dialogues: tuple[Path, ...], data: Path, schema: bool) -> None:
 
     from ivr.dialogue.loader import load_dialogues
     from ivr.dialogue.problems import DialogueError
+    from ivr.dialogue.prompt_review import as_said
     from ivr.dialogue.review import Review
     from ivr.dialogue.schema import json_schema
     from ivr.store.store import Store
@@ -49,6 +51,8 @@ def command(dialogues: tuple[Path, ...], data: Path, schema: bool) -> None:
             _show("warning", sorted(review.warnings))
             errors += len(review.errors)
             click.echo(f"{review.summary}\n" + "\n".join(f"  {note}" for note in review.notes))
+            if prompts:
+                click.echo("\nPrompts:\n" + "\n".join(as_said(review.dialogue)) + "\n")
     if errors:
         click.echo("1 error." if errors == 1 else f"{errors} errors.")
         raise SystemExit(1)

@@ -122,6 +122,12 @@ class Digit(Prompt):
     private = True
 
 
+class Letter(Prompt):
+    """One letter of an account number."""
+
+    private = True
+
+
 class Timeouts(Section):
     """In seconds."""
 

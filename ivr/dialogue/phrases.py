@@ -2,9 +2,18 @@
 
 from pydantic import Field
 
-from ivr.dialogue.parts import Digit, KindName, Prompt, Section
+from ivr.answers.characters import LAST_POSITION
+from ivr.answers.letters import LETTERS, alphabet_words, say_letter
+from ivr.answers.numbers import SMALL, ordinal
+from ivr.dialogue.parts import Digit, KindName, Letter, Prompt, Section
 
-_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_DIGITS = tuple(Digit(text=word) for word in SMALL[:10])
+# On a telephone line, B, D and P are too alike to be read back alone.
+_LETTERS = tuple(
+    Letter(text=f"{say_letter(letter, 'en-US')} as in {alphabet_words(letter)[0]}")
+    for letter in LETTERS
+)
+POSITIONS = tuple(Prompt(text=f"the {ordinal(n)}") for n in range(1, LAST_POSITION + 1))
 
 
 class Wording(Section):
@@ -42,10 +51,14 @@ class Wording(Section):
         text="May we keep a voiceprint from this call, to check your voice when you call again?"
     )
     """Asks for consent to a voiceprint."""
-    digits: tuple[Digit, ...] = Field(
-        default=tuple(Digit(text=word) for word in _DIGITS), min_length=10, max_length=10
-    )
+    digits: tuple[Digit, ...] = Field(default=_DIGITS, min_length=10, max_length=10)
     """Zero to nine, for read-backs and challenges."""
+    letters: tuple[Letter, ...] = Field(default=_LETTERS, min_length=26, max_length=26)
+    """A to Z, for read-backs."""
+    positions: tuple[Prompt, ...] = Field(default=(), max_length=LAST_POSITION)
+    """From "the first" on, for a question with `characters`. Those left out stay standard."""
+    and_last: Prompt = Prompt(text="and")
+    """Comes before the last of the positions."""
     say_hints: dict[KindName, Prompt] = Field(default_factory=dict)
     """For each kind of answer: how to say it. A re-ask adds this."""
     key_hints: dict[KindName, Prompt] = Field(default_factory=dict)

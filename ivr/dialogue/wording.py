@@ -1,5 +1,11 @@
 """Puts together what is said at each step, and lists all of it so that it is rendered once."""
 
+from collections.abc import Sequence
+from string import digits as DIGITS
+
+from ivr.answers.characters import Characters
+from ivr.answers.code import Code
+from ivr.answers.letters import LETTERS
 from ivr.dialogue import phrases
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.parts import Prompt
@@ -30,7 +36,18 @@ def help_with(dialogue: Dialogue, step: Step) -> Prompts:
 
 
 def digits(dialogue: Dialogue, number: str) -> Prompts:
-    return tuple(dialogue.wording.digits[int(digit)] for digit in number)
+    """A read-back or a challenge, sign by sign. An account number may have letters."""
+    words = dialogue.wording
+    signs = dict(zip(DIGITS + LETTERS, words.digits + words.letters, strict=True))
+    return tuple(signs[sign] for sign in number)
+
+
+def positions(dialogue: Dialogue, asked: Sequence[int]) -> Prompts:
+    """As in "the second, and the fifth"."""
+    words = dialogue.wording
+    names = words.positions + phrases.POSITIONS[len(words.positions) :]
+    said = [names[position - 1] for position in asked]
+    return (*said[:-1], words.and_last, said[-1]) if len(said) > 1 else tuple(said)
 
 
 def outcome(dialogue: Dialogue, name: str) -> Prompt:
@@ -38,7 +55,8 @@ def outcome(dialogue: Dialogue, name: str) -> Prompt:
 
 
 def yes_or_no(dialogue: Dialogue, prompt: Prompt) -> Step:
-    return _step(dialogue, kind="yes_no", prompt=prompt)
+    keys = {"input": "keys"} if is_keypad_only(dialogue) else {}
+    return _step(dialogue, kind="yes_no", prompt=prompt, **keys)
 
 
 def challenge(dialogue: Dialogue, length: int) -> Step:
@@ -46,12 +64,31 @@ def challenge(dialogue: Dialogue, length: int) -> Step:
     return _step(dialogue, kind="digits", length=length, input="speech", prompt=prompt)
 
 
+def is_keypad_only(dialogue: Dialogue) -> bool:
+    """Then nothing at all is asked by voice, so the prompts may be in any language."""
+    return not any(step.takes_speech for step in (dialogue.identify, *dialogue.questions))
+
+
+def all_steps(dialogue: Dialogue) -> list[Step]:
+    """Everything that the machine can ask in this dialogue."""
+    words, speaker = dialogue.wording, dialogue.speaker
+    steps: list[Step] = [dialogue.identify, *dialogue.questions]
+    if dialogue.identify.takes_speech:
+        steps.append(yes_or_no(dialogue, words.is_that_right))
+    if dialogue.identify.calling_number:
+        steps.append(yes_or_no(dialogue, words.this_number))
+    if speaker:
+        steps.append(yes_or_no(dialogue, words.consent))
+    if speaker and speaker.challenge:
+        steps.append(challenge(dialogue, speaker.challenge))
+    return steps
+
+
 def all_prompts(dialogue: Dialogue) -> set[Prompt]:
     """Everything that the machine can say in this dialogue."""
-    words, speaker = dialogue.wording, dialogue.speaker
-    prompts = {words.silence, words.unclear, words.again, words.skip}
+    words, speaker, steps = dialogue.wording, dialogue.speaker, all_steps(dialogue)
+    prompts = {words.silence, words.unclear}
     prompts |= {outcome(dialogue, name) for name in phrases.OUTCOMES}
-    steps: list[Step] = [dialogue.identify, *dialogue.questions]
     if dialogue.greeting:
         prompts.add(dialogue.greeting)
     if not dialogue.agent:
@@ -62,18 +99,17 @@ def all_prompts(dialogue: Dialogue) -> set[Prompt]:
             prompts.add(words.trying_fallback)
     if dialogue.identify.takes_speech:
         prompts |= {words.i_heard, *words.digits}
-        steps.append(yes_or_no(dialogue, words.is_that_right))
-    if dialogue.identify.calling_number:
-        steps.append(yes_or_no(dialogue, words.this_number))
-    if speaker:
-        steps.append(yes_or_no(dialogue, words.consent))
+        prompts.update(words.letters if isinstance(dialogue.account_kind, Code) else ())
     if speaker and speaker.challenge:
-        prompts |= set(words.digits)
-        steps.append(challenge(dialogue, speaker.challenge))
+        prompts.update(words.digits)
+    if any(step.takes_speech for step in steps):  # These follow only what a caller says.
+        prompts |= {words.again, words.skip}
+        prompts.update(prompt for step in steps for prompt in help_with(dialogue, step))
     for step in steps:
-        prompts.update(help_with(dialogue, step))
         for tries in range(step.tries):
             prompts.update(question(step, tries) + hint(dialogue, step, tries))
+        if isinstance(step.kind, Characters):
+            prompts.update(positions(dialogue, range(1, step.kind.last_position + 1)))
     return prompts
 
 
