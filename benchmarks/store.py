@@ -20,7 +20,7 @@ from random import Random
 
 from sqlalchemy import insert
 
-from ivr.store.attempts import Attempt
+from ivr.store.attempts import Guess
 from ivr.store.keys import new_key
 from ivr.store.queries import ByNumber
 from ivr.store.records import Outcome, Turn, new_call_id
@@ -95,9 +95,12 @@ def import_while_calling(store: Store, folder: Path, file: Path, label: str) -> 
     start, waits = time.perf_counter(), []
     process = subprocess.Popen(command)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        call_id = f"{label} {len(waits)}"
+        store.calls.start(call_id, dialogue="bench", line="sip")
         before = time.perf_counter()
-        store.attempts.charge(Attempt(account(len(waits)), known=True))
+        store.attempts.charge(call_id, Guess("zip", (account(len(waits)),)))
         waits.append(time.perf_counter() - before)
+        store.calls.finish(call_id, "rejected")
         time.sleep(0.1)
     _, status, usage = ended
     if status:

@@ -8,15 +8,14 @@ from dataclasses import dataclass, replace
 
 from ivr.audio import Pcm, Seconds
 from ivr.call import jobs, metrics
+from ivr.call.attempt import Attempt
 from ivr.call.clock import FrameClock, Stopped, frames
 from ivr.call.ear import Ear
-from ivr.call.ledger import Ledger
 from ivr.call.line import Line
 from ivr.call.logs import current_call
 from ivr.call.prompts import Prompts
 from ivr.call.timeline import GIVEN, Moment, Timeline
 from ivr.call.turn import Turn
-from ivr.call.voice_check import VoiceCheck
 from ivr.call.workers import SpeechPool
 from ivr.dialogue import actions, events
 from ivr.dialogue.definition import Dialogue
@@ -25,7 +24,6 @@ from ivr.dialogue.machine import Machine
 from ivr.dialogue.parts import Prompt
 from ivr.errors import IvrError
 from ivr.speech.hearing import Hearing
-from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
 from ivr.store.records import Outcome
 
@@ -37,29 +35,27 @@ _LAST_WORD: Seconds = 0.2  # Lets the far side's jitter buffer play out before t
 
 @dataclass(frozen=True)
 class Services:
-    """What the hotline lends a call."""
+    """The prompts and speech workers that calls share, and this call's attempt."""
 
     dialogue: Dialogue
     prompts: Prompts
     speech: SpeechPool
-    ledger: Ledger
-    voice: VoiceCheck | None
+    attempt: Attempt
     watch: Callable[[Moment], None]
 
 
 class Call:
     """The line's Listener. Its task is `done` once the outcome is recorded and the line is down."""
 
-    def __init__(self, call_id: str, line: Line, line_name: str, services: Services) -> None:
+    def __init__(self, call_id: str, line: Line, services: Services) -> None:
         self.id, self.dialogue, self.caller = call_id, services.dialogue, line.caller
         self.step = ""
         self.outcome: Outcome | None = None
-        self._line, self._line_name, self._services = line, line_name, services
-        self._ledger, self._speech = services.ledger, services.speech
-        self._voice = services.voice
+        self._line, self._services = line, services
+        self._attempt, self._speech = services.attempt, services.speech
         self._clock = FrameClock()
         self._ear = Ear(self._clock)
-        self.timeline = Timeline(self.dialogue.name, self._clock, self._ledger, services.watch)
+        self.timeline = Timeline(self.dialogue.name, self._clock, self._attempt, services.watch)
         self._keys: deque[str] = deque()
         self._line_is_up = True
         self._aborted = False
@@ -106,7 +102,8 @@ class Call:
         sip_call = self.caller.headers.get("call-id")
         log.info("call started", extra={"dialogue": self.dialogue.name, "sip_call_id": sip_call})
         try:
-            machine = Machine(self.dialogue, self.caller.number, self.caller.headers)
+            caller = self.caller
+            machine = Machine(self.dialogue, caller.number, caller.headers, caller.account)
             action = machine.start()
             if not await self._open_record():
                 action = machine.step(events.Failed())
@@ -121,7 +118,7 @@ class Call:
 
     async def _open_record(self) -> bool:
         try:
-            await self._ledger.open(self.dialogue, self._line_name, self.caller)
+            await self._attempt.open()
         except StoreError:
             log.exception("cannot record the call")
             return False
@@ -163,33 +160,24 @@ class Call:
                 return events.Transcribed(digits)
             case actions.Verify():
                 return await self._verify(action)
-            case actions.LookUp():
-                found = await self._ledger.look_up(action)
-                if self._voice:
-                    await self._ledger.run(self._voice.open, found.account)
-                return found
-            case actions.Charge():
-                return events.Done() if await self._ledger.charge() else events.Refused()
-            case actions.Settle():
-                self.timeline.decided(action.decision)
-                await self._ledger.settle(action.decision is Decision.ACCEPT)
+            case actions.Charge() | actions.Compare() | actions.Settle():
+                try:
+                    return await self._attempt.perform(action, self._utterance)
+                finally:
+                    self.timeline.decided(str(self._attempt.decision))
             case actions.Conclude():
                 await self._conclude(action)
-            case actions.LearnVoice() if self._voice:
-                await self._ledger.run(self._voice.learn, action.consent)
-            case actions.Decline() if self._voice:
-                await self._ledger.run(self._voice.decline)
             case actions.Say():
                 await self._say(action.prompts)
             case actions.Transfer():
                 return await self._transfer(action)
             case _:
-                raise IvrError(f"a call cannot carry out {type(action).__name__}")
+                return await self._attempt.perform(action)
         return events.Done()
 
     async def _listen(self, listen: actions.Listen) -> events.Event:
         async def hear(audio: Pcm, earlier: Hearing | None) -> jobs.Utterance | None:
-            with_voice = self._voice is not None
+            with_voice = self._attempt.uses_voice
             return await self._speech.run(jobs.listen, audio, listen.kind, earlier, with_voice)
 
         self.step, self._utterance = listen.step, None
@@ -211,11 +199,7 @@ class Call:
         claim = (action.kind, action.value, action.level)
         decision, clear = await self._speech.run(jobs.verify, self._hearing(), *claim, quick=True)
         self.timeline.decided(decision)
-        sample = self._utterance.voice if self._utterance else None
-        if action.voice == "ignore" or not (self._voice and sample):
-            return events.Judged(decision, clear)
-        accepted, alone = decision is Decision.ACCEPT, action.voice == "alone"
-        return events.Judged(decision, clear, self._voice.hear(sample, accepted, alone))
+        return events.Judged(decision, clear)
 
     async def _conclude(self, action: actions.Conclude) -> None:
         if self._clock.now >= frames(LONGEST_CALL) and action.outcome is Outcome.ABANDONED:
@@ -224,7 +208,7 @@ class Call:
             action = replace(action, reason="server_stopped")
         self.reason = action.reason
         await self.timeline.replied()  # Before the outcome, so that its webhook has every turn.
-        await self._ledger.conclude(action)
+        await self._attempt.perform(action)
         self.outcome = action.outcome
 
     async def _say(self, prompts: Sequence[Prompt]) -> None:
@@ -238,7 +222,7 @@ class Call:
 
     async def _transfer(self, action: actions.Transfer) -> events.Event:
         try:
-            reference = await self._ledger.issue_reference()
+            reference = await self._attempt.issue_reference()
         except StoreError:
             if action.outcome is Outcome.VERIFIED:
                 raise
@@ -254,5 +238,5 @@ class Call:
             if not self._transferred:
                 raise
         log.info("transfer ended", extra={"succeeded": self._transferred})
-        await self._ledger.note_transfer(bool(self._transferred))
+        await self._attempt.annotate(transfer="done" if self._transferred else "failed")
         return events.Done() if self._transferred else events.Refused()

@@ -1,7 +1,6 @@
 """Everything that calls share. It answers for any kind of line, and knows when it should not."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,28 +11,24 @@ from typing import Self
 from ivr.answers.kind import Kind
 from ivr.audio import Seconds
 from ivr.call import jobs
+from ivr.call.attempt import Attempt, AttemptState, Backing
 from ivr.call.call import Call, Services
-from ivr.call.ledger import Ledger, in_thread
 from ivr.call.line import Answerer, Line
 from ivr.call.prompts import Prompts
 from ivr.call.spoken import has_format
+from ivr.call.store_watch import StoreWatch
 from ivr.call.throttle import Throttle
 from ivr.call.timeline import Moment
-from ivr.call.voice_check import VoiceCheck
 from ivr.call.workers import SpeechPool
 from ivr.dialogue import wording
 from ivr.dialogue.accounts import Accounts
 from ivr.dialogue.definition import Dialogue
 from ivr.speaker.model import voice_model
-from ivr.store.errors import StoreError
 from ivr.store.records import new_call_id
 from ivr.store.store import Store
 
-log = logging.getLogger(__name__)
-
 LONGEST_BACKLOG: Seconds = 1.0  # A shorter one is a few callers who spoke at once.
 
-_STORE_CHECK: Seconds = 1.0
 _STORE_THREADS = 4
 _LOOK_UP_THREADS = 64  # Each look-up by HTTP holds a thread for its whole time-out.
 
@@ -53,13 +48,10 @@ class Hotline:
         self._throttle = Throttle(self.speech.size)
         self._prompts: dict[str, Prompts] = {}
         self.accounts: dict[str, Accounts] = {}
-        looks_up = any(dialogue.lookup for dialogue in self.dialogues)
-        self._threads = ThreadPoolExecutor(
-            _LOOK_UP_THREADS if looks_up else _STORE_THREADS, "store"
-        )
+        self._threads = ThreadPoolExecutor(_STORE_THREADS, "store")
+        self._look_up_threads = ThreadPoolExecutor(_LOOK_UP_THREADS, "look-up")
         self._resources = ExitStack()
-        self._store_watch: asyncio.Task[None] | None = None
-        self._store_is_up = True
+        self._store_watch = StoreWatch(store)
         self._draining = False
 
     async def __aenter__(self) -> Self:
@@ -84,7 +76,7 @@ class Hotline:
         except BaseException as error:
             await self.close()
             raise (error.exceptions[0] if isinstance(error, ExceptionGroup) else error) from None
-        self._store_watch = asyncio.create_task(self._watch_store())
+        self._store_watch.start()
 
     def answerer(self, dialogue: Dialogue, line: str = "sip") -> Answerer:
         """`line` names the kind of line in the call's record."""
@@ -92,14 +84,18 @@ class Hotline:
 
     def answer(self, dialogue: Dialogue, line_name: str, line: Line) -> Call:
         call_id = new_call_id()
-        ledger = Ledger(call_id, self.store, self.accounts[dialogue.name], self._threads)
+        state = AttemptState.new(call_id, line_name, line.caller, self.store.vault.clock())
+        attempt = Attempt(self.backing(dialogue), state)
         watch = partial(self._tell, call_id)
-        voice = VoiceCheck(call_id, self.store, dialogue.speaker) if dialogue.speaker else None
-        prompts = self._prompts[dialogue.name]
-        services = Services(dialogue, prompts, self.speech, ledger, voice, watch)
-        self.calls[call_id] = call = Call(call_id, line, line_name, services)
+        services = Services(dialogue, self._prompts[dialogue.name], self.speech, attempt, watch)
+        self.calls[call_id] = call = Call(call_id, line, services)
         call.done.add_done_callback(lambda _: self.calls.pop(call_id))
         return call
+
+    def backing(self, dialogue: Dialogue) -> Backing:
+        look_ups = self._look_up_threads if dialogue.lookup else self._threads
+        accounts, watch = self.accounts[dialogue.name], self._store_watch
+        return Backing(dialogue, self.store, accounts, self.speech, watch, self._threads, look_ups)
 
     @property
     def ready(self) -> bool:
@@ -124,19 +120,19 @@ class Hotline:
         if self._owns_speech:
             await self.speech.close()
         await self.drain()
-        if self._store_watch:
-            self._store_watch.cancel()
+        await self._store_watch.close()
         await asyncio.to_thread(self._resources.close)
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for threads in (self._threads, self._look_up_threads):
+            threads.shutdown(wait=False, cancel_futures=True)
 
     def _fault(self) -> str | None:
         if self._draining:
             return "shutting down"
-        if self._store_watch is None:
+        if not self._store_watch.started:
             return "starting"
         if not self.speech.pids:
             return "no speech worker"
-        return None if self._store_is_up else "store unreachable"
+        return None if self._store_watch.is_up else "store unreachable"
 
     def _open(self) -> list[Kind]:
         self._resources.enter_context(self.store.housekeeping())
@@ -159,17 +155,3 @@ class Hotline:
     def _tell(self, call_id: str, moment: Moment) -> None:
         for watch in self.watchers:
             watch(self.calls[call_id], moment)
-
-    async def _watch_store(self) -> None:
-        while True:
-            await asyncio.sleep(_STORE_CHECK)
-            try:
-                await in_thread(self._threads, self.store.check)
-            except StoreError:
-                if self._store_is_up:
-                    log.exception("refusing calls until the store is back")
-                self._store_is_up = False
-            else:
-                if not self._store_is_up:
-                    log.info("the store is back")
-                self._store_is_up = True

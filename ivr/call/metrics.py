@@ -5,6 +5,11 @@ from prometheus_client import Counter, Gauge, Histogram
 CALLS = Counter("ivr_calls", "Calls that have ended", ["dialogue", "outcome"])
 LIVE_CALLS = Gauge("ivr_calls_live", "Calls in progress")
 TURNS = Counter("ivr_turns", "Callers' turns", ["dialogue", "step", "decision"])
+NUMBER_LIMITED = Counter(
+    "ivr_calling_number_limited",
+    "Calls turned away because their number had failed on too many accounts",
+    ["dialogue"],
+)
 REPLY_DELAY = Histogram(
     "ivr_reply_delay_seconds",
     "From the end of a spoken answer to the start of the next prompt",

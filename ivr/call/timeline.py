@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ivr.audio import FRAME_SECONDS
 from ivr.call import metrics
+from ivr.call.attempt import Attempt
 from ivr.call.clock import FrameClock, Frames
-from ivr.call.ledger import Ledger
 from ivr.dialogue.actions import Listen
 from ivr.dialogue.events import Keyed, Silence, Spoke
 from ivr.dialogue.keypad import AGENT_KEY
@@ -25,9 +25,9 @@ GIVEN = "given"  # The decision of a turn that was not scored, such as the accou
 
 class Timeline:
     def __init__(
-        self, dialogue: str, clock: FrameClock, ledger: Ledger, watch: Callable[[Moment], None]
+        self, dialogue: str, clock: FrameClock, attempt: Attempt, watch: Callable[[Moment], None]
     ) -> None:
-        self._dialogue, self._clock, self._ledger, self._watch = dialogue, clock, ledger, watch
+        self._dialogue, self._clock, self._attempt, self._watch = dialogue, clock, attempt, watch
         self._open: Turn | None = None
         self.turns: list[Turn] = []
 
@@ -54,9 +54,9 @@ class Timeline:
             self._watch(prompts)
         if turn:
             try:
-                await self._ledger.add_turn(turn)
+                await self._attempt.add_turn(turn)
             except StoreError:
-                log.exception("a turn is missing from the call's record")
+                log.exception("a turn is kept back until the outcome is recorded")
 
     def _close(self) -> Turn | None:
         turn, self._open = self._open, None

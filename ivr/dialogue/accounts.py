@@ -1,15 +1,18 @@
-"""Carries out LookUp, the same way for accounts that exist and those that do not."""
+"""Carries out LookUp, the same way whether it finds no account, one or several."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from random import Random
 
 from ivr.answers.kind import InvalidValue
 from ivr.answers.missing import expected_value
-from ivr.dialogue.actions import LookUp
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.events import Found, Voiceprint
+from ivr.dialogue.drawing import can_pass
+from ivr.dialogue.events import Candidate, Found, Voiceprint
 from ivr.dialogue.profile_source import ProfileSource
-from ivr.store.queries import ByAccount, ByNumber, Query
+from ivr.store.attempts import Standing
+from ivr.store.calling_numbers import LimitedNumber
+from ivr.store.queries import Query
 from ivr.store.store import Store
 
 ASK_CONSENT_AGAIN_SECONDS = 180 * 24 * 3600
@@ -23,41 +26,67 @@ class Accounts:
         self._store = store
         self._kinds = dialogue.kinds
         self._source = ProfileSource(dialogue, store)
-        self._remote = dialogue.fetched_fields
 
-    def find(self, look_up: LookUp) -> Found:
+    def find(self, query: Query, number: LimitedNumber | None = None) -> Found:
         """Every branch does the same work, so that the time taken tells nothing."""
-        account, profile = self._profile(look_up)
-        standing = self._store.attempts.standing(account)
-        # A decoy lacks answers as often as real profiles do, or a gap would mark a real one.
-        model = self._store.profiles.model_for(
-            account, self._dialogue.account_kind.key_lengths() or ()
-        )
-        fields = self._kinds if model is None else self._askable(model)
-        invented = {
-            field: kind.invent(Random(f"{standing.decoy_seed}:{field}"))
-            for field, kind in self._kinds.items()
-            if field in fields or field in self._remote
-        }
+        size = 1
+        profiles = {one.account: one.values for one in self._source.find(query, limit=size)}
+        accounts = list(profiles) or [query.name]
+        places = accounts + [query.name] * (size - len(accounts))
+        standings = self._store.attempts.standings([query.name, *places], self._dialogue.name)
+        seed = standings.pop(0).decoy_seed
+        padding = [self._invent(seed + place) for place in range(size)]
+        decoy = self._with_gaps(padding[0], query.name)
+        candidates = [
+            self._candidate(account, profiles.get(account, decoy), standing)
+            for account, standing in zip(places, standings, strict=True)
+        ][: len(accounts)]
+        locked = all(candidate.locked for candidate in candidates)
+        allowed = not number or self._store.attempts.number_allows(number, query.name)
         return Found(
-            account,
-            self._askable(invented if profile is None else profile),
-            standing.draw_seed,
-            decoy=profile is None,
-            locked=standing.locked,
-            voiceprint=self._voiceprint(account),
+            tuple(candidates),
+            decoy=not profiles,
+            padding=tuple(padding),
+            sought=query.name,
+            tell_lock="now" if locked else "when_met",
+            number_limited=not allowed,
         )
 
     def close(self) -> None:
         self._source.close()
 
-    def _profile(self, look_up: LookUp) -> tuple[str, Mapping[str, str] | None]:
-        query: Query = ByAccount(look_up.value)
-        if look_up.by != "account":
-            query = ByNumber(look_up.by, look_up.value, self._dialogue.locale)
-        for profile in self._source.find(query, limit=1):
-            return profile.account, profile.values
-        return query.name, None
+    def _invent(self, seed: int) -> dict[str, str]:
+        return {
+            field: kind.invent(Random(f"{seed}:{field}")) for field, kind in self._kinds.items()
+        }
+
+    def _with_gaps(self, invented: Mapping[str, str], name: str) -> dict[str, str]:
+        """A decoy lacks answers as often as real profiles do, or a gap would mark a real one."""
+        lengths = self._dialogue.account_kind.key_lengths() or ()
+        model = self._store.profiles.model_for(name, lengths)
+        kept = {*(self._kinds if model is None else self._askable(model))}
+        kept.update(self._dialogue.fetched_fields)
+        return {field: value for field, value in invented.items() if field in kept}
+
+    def _candidate(self, account: str, profile: Mapping[str, str], standing: Standing) -> Candidate:
+        seeds = {
+            field: Random(
+                f"{standing.decoy_seed} {field} {standing.times_passed.get(field, 0)}"
+            ).getrandbits(128)
+            for field in self._kinds
+        }
+        candidate = Candidate(
+            account,
+            self._askable(profile),
+            standing.draw_seed,
+            seeds,
+            voiceprint=self._voiceprint(account),
+        )
+        shut = standing.locked_questions.intersection(candidate.values)
+        needed = bool(shut) and not can_pass(self._dialogue, candidate, without=shut)
+        if standing.wholly_locked or needed:
+            return replace(candidate, locked=True)
+        return replace(candidate, locked_questions=shut)
 
     def _askable(self, profile: Mapping[str, str]) -> dict[str, str]:
         values = {}

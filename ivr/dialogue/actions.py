@@ -7,6 +7,8 @@ from ivr.answers.kind import Kind
 from ivr.dialogue.events import Voice
 from ivr.dialogue.parts import Prompt, Timeouts
 from ivr.speech.verdict import Decision, Level
+from ivr.store.attempts import Passed
+from ivr.store.queries import Query
 from ivr.store.records import Outcome
 
 
@@ -34,10 +36,42 @@ class Read:
 
 @dataclass(frozen=True)
 class Verify:
-    """Tests what was just spoken against a value. Reply: Judged."""
+    """Tests what was just spoken against a value that is no secret, such as yes. Reply: Judged."""
 
     kind: Kind
     value: str = field(repr=False)
+    level: Level
+
+
+@dataclass(frozen=True)
+class LookUp:
+    """Finds the candidate accounts, and begins a leg of the attempt. Reply: Found."""
+
+    query: Query = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Charge:
+    """Counts the next answer as failed against these accounts, before scoring. Reply: Charged."""
+
+    step: str
+    accounts: tuple[str, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That an answer is this account's value. Without an account it only takes up time."""
+
+    account: str | None = field(repr=False)
+    value: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Compare:
+    """Tests what was just spoken against each claim. Reply: Compared."""
+
+    kind: Kind
+    claims: tuple[Claim, ...]
     level: Level
     # "add": if accepted, this speech joins the call's voice evidence.
     # "alone": the same, but the reply assesses this answer by itself.
@@ -45,29 +79,17 @@ class Verify:
 
 
 @dataclass(frozen=True)
-class LookUp:
-    """Finds the account, by its own number or by a field of its profile. Reply: Found."""
-
-    value: str = field(repr=False)
-    by: str = "account"
-
-
-@dataclass(frozen=True)
-class Charge:
-    """Counts the call and its next answer as failed, before scoring. Replies: Done, Refused."""
-
-
-@dataclass(frozen=True)
 class Settle:
-    """Records a decision; an accepted answer is taken off the count again. Reply: Done."""
+    """Records a decision, and takes the answer off the counts that accepted it. Reply: Done."""
 
     step: str
     decision: Decision
+    accepted: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
 class Conclude:
-    """Records the outcome; `verified` clears the account's count. Reply: Done.
+    """Records the outcome, and clears or gives back what it should of the counts. Reply: Done.
 
     It comes once in every call, and again with `error` if that one failed.
     """
@@ -75,6 +97,7 @@ class Conclude:
     outcome: Outcome
     reason: str  # For the integrator, such as wrong_answer or asked_for_agent. Never spoken.
     voice: Voice | None = None  # None if the dialogue does not use the voice.
+    passed: Passed | None = None  # Only with `verified`.
 
 
 @dataclass(frozen=True)
@@ -85,12 +108,15 @@ class LearnVoice:
     which this call may confirm, dispute or adapt.
     """
 
+    account: str = field(repr=False)
     consent: Literal["spoken", "keyed"] | None = None
 
 
 @dataclass(frozen=True)
 class Decline:
     """Records a no to a voiceprint, so that the next call does not ask again. Reply: Done."""
+
+    account: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -121,6 +147,7 @@ Action = (
     | Verify
     | LookUp
     | Charge
+    | Compare
     | Settle
     | Conclude
     | LearnVoice

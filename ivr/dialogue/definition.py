@@ -90,6 +90,23 @@ class Webhook(Section):
     """The environment variable that holds the signing secret."""
 
 
+def _phone_number(written: str) -> str:
+    if not re.fullmatch(r"\+?\d{3,20}", re.sub(r"[\s().-]", "", written)):
+        raise ValueError("expected a phone number")
+    return written
+
+
+class NumberLimit(Section):
+    """Keeps one calling number from guessing at, or locking, many accounts."""
+
+    shorthand = "accounts"
+
+    accounts: Annotated[int, Field(ge=1, le=1000)] | Word[Literal["off"]] = 5
+    """On how many different accounts a number may fail in an hour."""
+    exempt: OneOrMore[Annotated[Scalar, AfterValidator(_phone_number)]] = ()
+    """Numbers that many callers share, such as switchboards."""
+
+
 def _locale(written: Any) -> Any:
     found = re.fullmatch(r"(\w\w)[-_ ](\w\w)", written) if isinstance(written, str) else None
     return f"{found[1].lower()}-{found[2].upper()}" if found else written
@@ -123,6 +140,7 @@ class Dialogue(Section):
     identify: Identify
     questions: tuple[Question, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
     policy: Policy = Policy()
+    number_limit: NumberLimit = NumberLimit()
     outcomes: Outcomes = Outcomes()
     agent: Target | None = None
     """Where callers go who ask for a person or are not verified."""

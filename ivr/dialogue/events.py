@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from ivr.answers.commands import Command
 from ivr.speech.verdict import Decision
+from ivr.store.attempts import Admission
 
 
 @dataclass(frozen=True)
 class Spoke:
-    """The caller said something. The driver keeps it for the Verify or Read that may follow."""
+    """The caller said something. The driver keeps it for the actions that may follow."""
 
     command: Command | None = None
 
@@ -61,15 +63,44 @@ class Voiceprint(StrEnum):
 
 
 @dataclass(frozen=True)
-class Found:
-    """An account as the store sees it. An unknown one is found too, as a decoy."""
+class Candidate:
+    """An account that the caller may own."""
 
     account: str = field(repr=False)
     values: Mapping[str, str] = field(repr=False)  # Only those that can be asked, as parsed.
-    draw_seed: int = field(repr=False)  # Secret, and the same until the account is verified.
-    decoy: bool = False
+    # Secret, and the same until the account is verified in this dialogue.
+    draw_seed: int = field(default=0, repr=False)
+    # Secret, and each is the same until a verified call passes its question.
+    question_seeds: Mapping[str, int] = field(default_factory=dict, repr=False)
     locked: bool = False
+    locked_questions: frozenset[str] = frozenset()  # The policy can do without these.
     voiceprint: Voiceprint = Voiceprint.NONE
+
+
+@dataclass(frozen=True)
+class Found:
+    """The result of a look-up. If no account matches, the one candidate is a decoy."""
+
+    candidates: tuple[Candidate, ...]
+    decoy: bool = False
+    # Invented values, one profile for each candidate that this kind of look-up could have found.
+    padding: tuple[Mapping[str, str], ...] = field(default=(), repr=False)
+    sought: str = field(default="", repr=False)  # The name of the query.
+    queries: tuple[str, ...] = field(default=(), repr=False)  # See `Guess.queries`.
+    # "now" ends the leg as `locked`, and "on_failure" only renames its failure. With "never",
+    # not even a lock that comes in mid-call is told.
+    tell_lock: Literal["now", "on_failure", "when_met", "never"] = "when_met"
+    number_limited: bool = False  # The calling number has failed on too many other accounts.
+
+
+@dataclass(frozen=True)
+class Charged:
+    admission: Admission
+
+
+@dataclass(frozen=True)
+class Compared:
+    judgements: tuple[Judged, ...]  # One for each claim.
 
 
 @dataclass(frozen=True)
@@ -79,7 +110,7 @@ class Done:
 
 @dataclass(frozen=True)
 class Refused:
-    """The account is locked, or the transfer did not go through."""
+    """The transfer did not go through."""
 
 
 @dataclass(frozen=True)
@@ -92,4 +123,17 @@ class Failed:
     """Something broke on our side. Replies to any action."""
 
 
-Event = Spoke | Keyed | Silence | Transcribed | Judged | Found | Done | Refused | HungUp | Failed
+Event = (
+    Spoke
+    | Keyed
+    | Silence
+    | Transcribed
+    | Judged
+    | Found
+    | Charged
+    | Compared
+    | Done
+    | Refused
+    | HungUp
+    | Failed
+)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from ivr.dialogue.definition import Policy
 from ivr.dialogue.events import Match, Voice
 from ivr.dialogue.policies import PASSED, RIGHT, Ending, Heard, Mark, Plan, decide, failure, weight
-from ivr.dialogue.steps import Question
 from ivr.store.records import Outcome
 
 # A voice can be cloned, so the best match is worth no more than one hard question.
@@ -26,7 +25,7 @@ def require_match(voice: Voice) -> Ending:
 
 
 def fuse(
-    policy: Policy, plan: Plan, spares: Sequence[Question], marks: Sequence[Mark], voice: Voice
+    policy: Policy, plan: Plan, spares: Plan, marks: Sequence[Mark], voice: Voice
 ) -> Ending | None:
     """Like `decide`, but the answers and the voice together must weigh what the policy asks.
 

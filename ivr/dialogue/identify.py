@@ -4,28 +4,32 @@ from collections.abc import Mapping
 
 from ivr.answers.kind import InvalidValue
 from ivr.dialogue import wording
-from ivr.dialogue.actions import LookUp, Read
+from ivr.dialogue.actions import Read
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Keyed, Spoke, Transcribed
+from ivr.dialogue.number_limit import is_withheld
 from ivr.dialogue.policies import Ending, Heard
 from ivr.dialogue.turns import YES, Asking, Flow, Stop, Turns, expect
+from ivr.store.queries import ByAccount, ByNumber, Query
 from ivr.store.records import Outcome
 
-_SHORTEST_NUMBER = 3  # Digits. Less is "anonymous" or the like.
 _NOT_IDENTIFIED = Ending(Outcome.INCONCLUSIVE, "not_identified")
 
 
 def identify(
-    dialogue: Dialogue, turns: Turns, number: str, headers: Mapping[str, str]
-) -> Flow[LookUp]:
+    dialogue: Dialogue, turns: Turns, number: str, headers: Mapping[str, str], account: str
+) -> Flow[Query]:
+    """`account` is the one that whoever started the call has named, if any."""
     step = dialogue.identify
-    if step.header and (account := _account(dialogue, headers.get(step.header.lower()))):
-        return LookUp(account)
+    if account:
+        return ByAccount(_account(dialogue, account) or account)
+    if step.header and (named := _account(dialogue, headers.get(step.header.lower()))):
+        return ByAccount(named)
     # We ask before we look, or the next prompt would tell whose numbers are on file.
-    offer = step.calling_number if sum(map(str.isdecimal, number)) >= _SHORTEST_NUMBER else None
+    offer = None if is_withheld(number) else step.calling_number
     if offer and (yield from turns.yes_or_no("this_number", dialogue.wording.this_number)) in YES:
-        return LookUp(number, by=offer)
-    return LookUp((yield from _ask(dialogue, turns)))
+        return ByNumber(offer, number, dialogue.locale)
+    return ByAccount((yield from _ask(dialogue, turns)))
 
 
 def _ask(dialogue: Dialogue, turns: Turns) -> Flow[str]:

@@ -10,11 +10,11 @@ from ivr.answers.kind import InvalidValue
 from ivr.answers.missing import expected_value
 from ivr.audio import read_audio
 from ivr.dialogue.document import Document
-from ivr.dialogue.events import Found
+from ivr.dialogue.drawing import can_pass
+from ivr.dialogue.events import Candidate
 from ivr.dialogue.guessing import chance_of_passing
-from ivr.dialogue.interview import draw
 from ivr.dialogue.loader import build
-from ivr.dialogue.policies import PASSED, RIGHT, Heard, Mark, decide, guess_chance
+from ivr.dialogue.policies import guess_chance
 from ivr.dialogue.problems import Place, Problem
 from ivr.dialogue.wording import all_prompts
 from ivr.errors import IvrError
@@ -155,9 +155,7 @@ class Review:
             return False
 
     def _can_pass(self, fields: frozenset[str]) -> bool:
-        plan, _ = draw(self.dialogue, Found("", dict.fromkeys(fields, ""), draw_seed=0))
-        marks = [RIGHT if question else Mark(Heard.MISSING) for question in plan]
-        return decide(self.dialogue.policy, plan, marks) == PASSED
+        return can_pass(self.dialogue, Candidate("", dict.fromkeys(fields, "")))
 
     def _check_guessing(self) -> None:
         chances = {}

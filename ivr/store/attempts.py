@@ -1,88 +1,90 @@
 """The count of failed attempts, and the lock-out that follows from it.
 
-Everything is counted as failed first and given back on success, so a call that is cut short,
-by the caller or by a fault, stays counted. Unknown accounts run the same code.
+Everything is counted as failed first and given back afterwards, so a caller gains nothing by
+cutting a call short. Unknown accounts run the same code.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
 
 from sqlalchemy import bindparam, delete, false, select, update
 
 from ivr.store.accounts import Account, account_id
+from ivr.store.calling_numbers import (
+    LimitedNumber,
+    changing_failures,
+    forget_quiet_numbers,
+    recent_failures,
+)
+from ivr.store.charges import AccountHash, ChargedAnswer, Charges, Counts, Leg
+from ivr.store.counts import ANSWERS, CALLS, AccountCount, Count
 from ivr.store.errors import StoreError
-from ivr.store.schema import attempts
-from ivr.store.vault import Transaction, Vault
+from ivr.store.schema import attempts, calls
+from ivr.store.vault import AnyRow, Transaction, Vault
 
-CALLS = 5
-ANSWERS = 10
-FIRST_LOCK_SECONDS = 15 * 60
-# When a lock has run out, the count stands: there is one call, with at least one question's tries.
-ANSWERS_AFTER_LOCK = 3
 MAX_UNKNOWN_ACCOUNTS = 1_000_000
-_MAX_DOUBLINGS = 20  # 30 years.
 
 
-@dataclass
-class Attempt:
-    """One call's try at one account. Plain data, so that it can be kept between requests."""
+@dataclass(frozen=True)
+class Guess:
+    """An answer that is about to be scored."""
 
-    account: Account
-    known: bool
-    counted_in: int | None = None  # How often the count had been cleared when this call joined it.
+    question: str
+    accounts: tuple[Account, ...] = field(repr=False)  # Those that it is to be tested on.
+    known: bool = True  # False if the account is a decoy.
+    leg: int = 0
+    # Look-ups that are counted like accounts, so that locks do not show what they found.
+    queries: tuple[str, ...] = field(default=(), repr=False)
+    # What the caller asked for, if not the first account. The calling number's limit counts these.
+    sought: str = field(default="", repr=False)
+    number: LimitedNumber | None = None
+
+
+@dataclass(frozen=True)
+class Admission:
+    """The accounts that an answer was counted against. It may be tested on no other."""
+
+    accounts: tuple[Account, ...] = field(default=(), repr=False)
+    locked: bool = False  # Every account was locked, and so was the first of the queries.
+    number_limited: bool = False
+
+
+@dataclass(frozen=True)
+class Passed:
+    """The account that a call was verified as, and the questions that it passed."""
+
+    account: Account = field(repr=False)
+    questions: Collection[str]
 
 
 @dataclass(frozen=True)
 class Standing:
+    """An account's count. The first three fields describe its worst question too."""
+
     locked_until: float | None
     calls_left: int
     answers_left: int
+    wholly_locked: bool
+    locked_questions: frozenset[str]
     decoy_seed: int  # Secret, and never changes.
-    draw_seed: int  # Secret, and changes with each verified call.
+    draw_seed: int  # Secret, and changes with each call that is verified in the dialogue.
+    times_passed: Mapping[str, int]  # By question.
 
     @property
     def locked(self) -> bool:
         return self.locked_until is not None
 
 
-@dataclass
-class _Count:
-    known: bool = False
-    calls_left: int = CALLS
-    answers_left: int = ANSWERS
-    locks_served: int = 0
-    counted_at: float = 0.0
-    times_cleared: int = 0
-    times_verified: int = 0
-
-    @property
-    def spent(self) -> bool:
-        return not (self.calls_left and self.answers_left)
-
-    def locked_until(self, now: float) -> float | None:
-        end = self.counted_at + (FIRST_LOCK_SECONDS << min(self.locks_served, _MAX_DOUBLINGS))
-        return end if self.spent and now < end else None
-
-    def admit_call(self, now: float) -> bool:
-        if self.locked_until(now):
-            return False
-        if self.spent:
-            self.locks_served += 1
-            self.calls_left = 1
-            self.answers_left = max(self.answers_left, ANSWERS_AFTER_LOCK)
-        self.calls_left -= 1
-        return True
-
-    def clear(self) -> None:
-        self.calls_left, self.answers_left, self.locks_served = CALLS, ANSWERS, 0
-        self.times_cleared += 1
-
-
-_THE_ACCOUNT = attempts.c.account_hash == bindparam("hash")
-_READ = select(*(attempts.c[field.name] for field in fields(_Count))).where(_THE_ACCOUNT)
-_READ_LOCKED = _READ.with_for_update()
-_SAVE = update(attempts).where(_THE_ACCOUNT)
+_HASHES = attempts.c.account_hash.in_(bindparam("hashes", expanding=True))
+_READ = select(attempts).where(_HASHES)
+# Rows are locked in the order of their hashes, so that two calls cannot deadlock.
+_READ_LOCKED = _READ.order_by(attempts.c.account_hash).with_for_update()
+_SAVE = update(attempts).where(attempts.c.account_hash == bindparam("hash"))
+_THE_CALL = calls.c.id == bindparam("call_id")
+_READ_CHARGES = select(calls.c.charges).where(_THE_CALL, calls.c.outcome.is_(None))
+_SAVE_CHARGES = update(calls).where(_THE_CALL)
 
 
 def account_hash(transaction: Transaction, account: Account) -> bytes:
@@ -92,57 +94,67 @@ def account_hash(transaction: Transaction, account: Account) -> bytes:
 class Attempts:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._create = vault.database.insert(attempts).on_conflict_do_nothing()
 
     def standing(self, account: Account) -> Standing:
         """Counts nothing. `charge` has the last word on whether an answer may be scored."""
-        account = account_id(account)
+        return self.standings([account], dialogue="")[0]
+
+    def standings(self, accounts: Sequence[Account], dialogue: str) -> list[Standing]:
         with self._vault.read() as transaction:
-            row = transaction.execute(_READ, {"hash": account_hash(transaction, account)}).first()
-            count = _Count(*row or ())
-            digest = transaction.cipher.digest
-            return Standing(
-                count.locked_until(transaction.now),
-                count.calls_left,
-                count.answers_left,
-                decoy_seed=int.from_bytes(digest("decoy", account)),
-                draw_seed=int.from_bytes(digest("draw", f"{count.times_verified} {account}")),
+            hashes = [account_hash(transaction, account) for account in accounts]
+            rows = {row.account_hash: row for row in transaction.execute(_READ, {"hashes": hashes})}
+            return [
+                _standing(transaction, account_id(account), rows.get(hashed), dialogue)
+                for account, hashed in zip(accounts, hashes, strict=True)
+            ]
+
+    def number_allows(self, number: LimitedNumber, sought: str) -> bool:
+        """Counts nothing, like `standing`."""
+        with self._vault.read() as transaction:
+            failures = recent_failures(transaction, number.hashed(transaction))
+            return number.allows(_hex(transaction, sought), failures)
+
+    def charge(self, call_id: str, guess: Guess) -> Admission:
+        """Counts an answer as failed, and the call with the first answer of each leg."""
+        with self._vault.write() as transaction, _charges(transaction, call_id) as charges:
+            queries = [_hex(transaction, query) for query in guess.queries]
+            leg = charges.legs.setdefault(guess.leg, Leg(known=guess.known, queries=queries))
+            if guess.number and not _charge_number(transaction, charges, guess, guess.number):
+                return Admission(number_limited=True)
+            accounts = {_hex(transaction, account): account for account in guess.accounts}
+            wanted = [one for one in dict.fromkeys([*accounts, *queries]) if charges.may_miss(one)]
+            answer = ChargedAnswer(question=guess.question)
+            leg.answers.append(answer)
+            with _changing(transaction, wanted, accounts if guess.known else {}) as counts:
+                refused = [
+                    one for one in wanted if not leg.charge(one, counts[one], transaction.now)
+                ]
+            return Admission(
+                tuple(account for one, account in accounts.items() if one in answer.counted),
+                locked=bool(refused) and all(one in refused for one in [*accounts, *queries[:1]]),
             )
 
-    def charge(self, attempt: Attempt) -> bool:
-        """Counts an answer, and the call with its first. If False, the answer is not scored."""
-        with self._changing(attempt.account) as (count, now):
-            count.known = attempt.known
-            # A call that outlives a clearing joins the new count like any other.
-            counted = attempt.counted_in == count.times_cleared
-            if not (count.answers_left if counted else count.admit_call(now)):
-                return False
-            count.answers_left -= 1
-            count.counted_at = now
-        attempt.counted_in = count.times_cleared
-        return True
-
-    def settle(self, attempt: Attempt, accepted: bool) -> None:
-        """Gives a charged answer back if it was accepted. It writes either way, to take as long."""
-        with self._changing(attempt.account) as (count, now):
-            if attempt.counted_in == count.times_cleared:
-                count.answers_left = min(ANSWERS, count.answers_left + accepted)
-                count.counted_at = now
-
-    def clear(self, attempt: Attempt) -> None:
-        """For a verified call, before the caller is told."""
-        if not attempt.known or attempt.counted_in is None:
-            raise StoreError("Only a counted call on a known account can be verified.")
-        with self._changing(attempt.account) as (count, _):
-            count.clear()
-            count.times_verified += 1
+    def settle(self, call_id: str, accepted: Collection[Account]) -> None:
+        """Gives the last answer back to the accounts that accepted it."""
+        # It writes every count whatever the decisions were, to take as long.
+        with (
+            self._vault.write() as transaction,
+            _charges(transaction, call_id) as charges,
+            _changing(transaction, charges.accounts) as counts,
+        ):
+            _settle(transaction, charges, accepted, counts)
 
     def unlock(self, account: Account) -> bool:
         """The operator's clearing, which keeps the drawn questions. False if none was counted."""
-        if self.standing(account).calls_left == CALLS:
+        standing = self.standing(account)
+        if (standing.calls_left, standing.answers_left) == (CALLS, ANSWERS):
             return False
-        with self._changing(account) as (count, _):
-            count.clear()
+        with (
+            self._vault.write() as transaction,
+            _changing(transaction, [_hex(transaction, account)]) as counts,
+        ):
+            for count in counts.values():
+                count.clear(count.questions)
         return True
 
     def forget_strangers(self, keep: int = MAX_UNKNOWN_ACCOUNTS) -> None:
@@ -152,17 +164,145 @@ class Attempts:
         with self._vault.read() as transaction:
             query = newest_first.where(unknown).offset(keep).limit(10_000)
             surplus = transaction.execute(query).scalars().all()
-        if surplus:
-            with self._vault.write() as transaction:
-                transaction.execute(
-                    delete(attempts).where(unknown, attempts.c.account_hash.in_(surplus))
-                )
-
-    @contextmanager
-    def _changing(self, account: Account) -> Iterator[tuple[_Count, float]]:
         with self._vault.write() as transaction:
-            hashed = account_hash(transaction, account)
-            transaction.execute(self._create, {"account_hash": hashed, **asdict(_Count())})
-            count = _Count(*transaction.execute(_READ_LOCKED, {"hash": hashed}).one())
-            yield count, transaction.now
-            transaction.execute(_SAVE, {"hash": hashed, **asdict(count)})
+            transaction.execute(delete(attempts).where(unknown, _HASHES), {"hashes": surplus})
+            forget_quiet_numbers(transaction)
+
+
+def clear_passed(transaction: Transaction, call: AnyRow, passed: Passed) -> None:
+    """For a verified call, in the transaction that records its outcome."""
+    charges, owner = Charges.model_validate(call.charges or {}), _hex(transaction, passed.account)
+    if not charges.has_proved(owner):
+        raise StoreError("A call can be verified only as an account that accepted its answers.")
+    own_legs = [leg for leg in charges.legs.values() if owner in leg.joined]
+    _give_back_number(transaction, charges, own_legs)
+    with _changing(transaction, charges.accounts) as counts:
+        charges.verify(owner, call.dialogue, passed.questions, counts)
+
+
+def forgive(transaction: Transaction, call: AnyRow, accepted: Collection[Account] | None) -> None:
+    """For a call that ends in `error`. `accepted` settles an answer that could not be settled."""
+    charges = Charges.model_validate(call.charges or {})
+    if not charges.accounts:
+        return
+    if charges.number_hash:  # As in `charge`, the number's row is locked before the accounts'.
+        recent_failures(transaction, charges.number_hash, lock=True)
+    with _changing(transaction, charges.accounts) as counts:
+        if accepted is not None:
+            _settle(transaction, charges, accepted, counts)
+        legs = charges.forgive(counts)
+    _give_back_number(transaction, charges, [leg for leg in legs if leg.made_number_entry])
+
+
+def _settle(
+    transaction: Transaction, charges: Charges, accepted: Collection[Account], counts: Counts
+) -> None:
+    leg = charges.last_leg
+    if leg.answers[-1].accepted is None:
+        hashes = {_hex(transaction, account) for account in accepted}
+        leg.settle(hashes & leg.answers[-1].counted.keys(), counts)
+
+
+def _charge_number(
+    transaction: Transaction, charges: Charges, guess: Guess, number: LimitedNumber
+) -> bool:
+    leg = charges.legs[guess.leg]
+    if leg.number_entry:
+        return True
+    charges.number_hash = number.hashed(transaction)
+    entry = _hex(transaction, guess.sought or guess.accounts[0])
+    with changing_failures(transaction, charges.number_hash) as failures:
+        if not number.allows(entry, failures):
+            return False
+        leg.number_entry, leg.made_number_entry = entry, entry not in failures
+        failures[entry] = transaction.now
+    return True
+
+
+def _give_back_number(transaction: Transaction, charges: Charges, legs: Sequence[Leg]) -> None:
+    if charges.number_hash and legs:
+        with changing_failures(transaction, charges.number_hash) as failures:
+            for leg in legs:
+                failures.pop(leg.number_entry or "", None)
+
+
+@contextmanager
+def _charges(transaction: Transaction, call_id: str) -> Iterator[Charges]:
+    row = transaction.execute(_READ_CHARGES.with_for_update(), {"call_id": call_id}).first()
+    if row is None:
+        raise StoreError(f"Call {call_id} is not live: it has ended, or its record was erased.")
+    charges = Charges.model_validate(row.charges or {})
+    yield charges
+    transaction.execute(_SAVE_CHARGES, {"call_id": call_id, "charges": charges.model_dump()})
+
+
+@contextmanager
+def _changing(
+    transaction: Transaction,
+    hashes: Iterable[AccountHash],
+    known: Mapping[AccountHash, Account] | None = None,
+) -> Iterator[Counts]:
+    """Locks these counts, and saves them afterwards. `known` names those of real accounts."""
+    keys = sorted(map(bytes.fromhex, hashes))
+    if not keys:
+        yield {}
+        return
+    clean = {"known": False, "times_verified": 0, **_columns(AccountCount())}
+    create = transaction.insert(attempts).on_conflict_do_nothing()
+    transaction.execute(create, [{"account_hash": key, **clean} for key in keys])
+    rows = transaction.execute(_READ_LOCKED, {"hashes": keys}).all()
+    counts = {row.account_hash.hex(): _count(row) for row in rows}
+    yield counts
+    changed = []
+    for row, (hashed, count) in zip(rows, counts.items(), strict=True):
+        account = (known or {}).get(hashed, row.account)
+        owner = {"account": account, "known": row.known or account is not None}
+        changed.append({"hash": row.account_hash, **owner, **_columns(count)})
+    transaction.execute(_SAVE, changed)
+
+
+def _count(row: AnyRow | None) -> AccountCount:
+    if row is None:
+        return AccountCount()
+    questions, passes = row.questions or {}, row.passes or {}
+    return AccountCount(
+        Count(*(getattr(row, column.name) for column in fields(Count))),
+        {name: Count(**count) for name, count in questions.items()},
+        row.times_cleared,
+        passes.get("questions", {}),
+        passes.get("dialogues", {}),
+    )
+
+
+def _columns(count: AccountCount) -> dict[str, Any]:
+    return {
+        **asdict(count.overall),
+        "times_cleared": count.times_cleared,
+        "locked_until": max(one.lock_ends for one in count.counts) or None,
+        "questions": {name: asdict(one) for name, one in count.questions.items()},
+        "passes": {"questions": count.passed_questions, "dialogues": count.passed_dialogues},
+    }
+
+
+def _standing(
+    transaction: Transaction, account: Account, row: AnyRow | None, dialogue: str
+) -> Standing:
+    count, now, digest = _count(row), transaction.now, transaction.cipher.digest
+    lock_ends = max(one.lock_ends for one in count.counts)
+    draws = (row.times_verified if row else 0) + count.passed_dialogues.get(dialogue, 0)
+    return Standing(
+        locked_until=lock_ends if lock_ends > now else None,
+        calls_left=min(one.calls_left for one in count.counts),
+        answers_left=min(one.answers_left for one in count.counts),
+        wholly_locked=count.overall.lock_ends > now,
+        locked_questions=frozenset(
+            name for name, one in count.questions.items() if one.lock_ends > now
+        ),
+        decoy_seed=int.from_bytes(digest("decoy", account)),
+        draw_seed=int.from_bytes(digest("draw", f"{draws} {account}")),
+        times_passed=count.passed_questions,
+    )
+
+
+def _hex(transaction: Transaction, account: Account) -> AccountHash:
+    return account_hash(transaction, account).hex()

@@ -21,6 +21,7 @@ from ivr.store.rotation import rotate
 from ivr.store.schema import (
     attempts,
     audit,
+    calling_numbers,
     calls,
     handoffs,
     metadata,
@@ -34,7 +35,7 @@ from ivr.store.vault import Vault
 
 _SQLITE_MARK = b"SQLite format 3\0"
 # Going back in time must not undo a revoked token, a withdrawn consent or a counted guess.
-_NEVER_ROLLED_BACK = (tokens, voiceprints, attempts)
+_NEVER_ROLLED_BACK = (tokens, voiceprints, attempts, calling_numbers)
 
 
 def back_up(database: Database, file: Path) -> None:

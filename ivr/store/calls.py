@@ -1,14 +1,15 @@
 """Live and past calls."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from ivr.store.accounts import Account, account_id
-from ivr.store.attempts import account_hash
+from ivr.store.attempts import Passed, account_hash, clear_passed, forgive
 from ivr.store.errors import StoreError
-from ivr.store.records import CallRecord, Outcome, Turn
+from ivr.store.records import CallRecord, Outcome, Turn, new_call_id
 from ivr.store.schema import calls, outbox
 from ivr.store.statistics import tally_outcome, tally_turn
 from ivr.store.vault import AnyRow, Transaction, Vault
@@ -22,6 +23,21 @@ _READ = select(calls).where(_THE_CALL)
 _READ_LOCKED = _READ.with_for_update()
 _SAVE = update(calls).where(_THE_CALL)
 _LIVE = calls.c.outcome.is_(None)
+_BLANK: dict[str, object] = {
+    "dialogue": "",
+    "line": "",
+    "started_at": 0.0,
+    "turns": [],
+    "details": {},
+    "notify": False,
+    "deadline": 0.0,
+    "outcome_if_lost": Outcome.ERROR,
+}
+
+
+class NoRecord(StoreError):
+    def __init__(self, call_id: str) -> None:
+        super().__init__(f"Call {call_id} has no record: it was never started, or was erased.")
 
 
 class Calls:
@@ -37,53 +53,57 @@ class Calls:
         line: str,
         number: str = "",
         display_name: str = "",
+        external_id: str = "",
         webhook: bool = False,
         expires_in: float | None = None,
+        started_at: float | None = None,
     ) -> None:
         """This process holds the call until `finish`: if it dies, the call ends in `error`.
 
         With `expires_in`, no process holds the call, and it is `abandoned` after those seconds.
-        With `webhook`, the outcome goes to the outbox.
+        With `webhook`, the outcome goes to the outbox. Starting a call again changes nothing.
         """
         held = expires_in is None
+        if held:
+            self._held.add(call_id)
         caller = {
             "number": number[:_MAX_CALLER_TEXT],
             "display_name": display_name[:_MAX_CALLER_TEXT],
+            "external_id": external_id[:_MAX_CALLER_TEXT],
         }
         with self._vault.write() as transaction:
             row = {
                 "id": call_id,
                 "dialogue": dialogue,
                 "line": line,
-                "started_at": transaction.now,
+                "started_at": started_at or transaction.now,
                 "sealed": transaction.cipher.seal_fields(caller, "call", call_id),
-                "turns": [],
-                "details": {},
+                "external_hash": _hashed(transaction, external_id) if external_id else None,
                 "notify": webhook,
                 "deadline": transaction.now + (expires_in or ORPHAN_SECONDS),
                 "outcome_if_lost": Outcome.ERROR if held else Outcome.ABANDONED,
             }
-            transaction.execute(insert(calls), row)
-        if held:
-            self._held.add(call_id)
+            transaction.execute(transaction.insert(calls).on_conflict_do_nothing(), _BLANK | row)
+
+    def probe(self) -> None:
+        """Raises StoreError unless a call could be recorded now. It leaves nothing behind."""
+        with self._vault.write() as transaction:
+            call_id = new_call_id()
+            sealed = transaction.cipher.seal_fields({}, "call", call_id)
+            transaction.execute(insert(calls), _BLANK | {"id": call_id, "sealed": sealed})
+            transaction.execute(delete(calls).where(_THE_CALL), {"call_id": call_id})
 
     def identify(self, call_id: str, account: Account, known: bool) -> None:
         """Of an unknown account only a hash is kept: it may be a secret, keyed by mistake."""
         with self._vault.write() as transaction:
-            cipher = transaction.cipher
-            caller = cipher.open_fields(_locked(transaction, call_id).sealed, "call", call_id)
-            caller["account"] = account_id(account) if known else ""
-            sealed = cipher.seal_fields(caller, "call", call_id)
-            _save(
-                transaction, call_id, sealed=sealed, account_hash=account_hash(transaction, account)
-            )
+            call = _locked(transaction, call_id)
+            if call.outcome is None:
+                _identify(transaction, call, account, known)
 
     def add_turn(self, call_id: str, turn: Turn) -> None:
         """Also after `finish`, since the last reply's delay is known only then."""
         with self._vault.write() as transaction:
-            call = _locked(transaction, call_id)
-            _save(transaction, call_id, turns=[*call.turns, asdict(turn)])
-            tally_turn(transaction, call.dialogue, call.started_at, turn)
+            _add_turns(transaction, _locked(transaction, call_id), [turn])
 
     def annotate(self, call_id: str, details: Mapping[str, str]) -> None:
         with self._vault.write() as transaction:
@@ -91,14 +111,36 @@ class Calls:
                 transaction, call_id, details={**_locked(transaction, call_id).details, **details}
             )
 
-    def finish(self, call_id: str, outcome: str, details: Mapping[str, str] | None = None) -> bool:
-        """Records the outcome with its webhook. False if the call had an outcome already."""
+    def finish(
+        self,
+        call_id: str,
+        outcome: str,
+        details: Mapping[str, str] | None = None,
+        *,
+        passed: Passed | None = None,
+        turns: Sequence[Turn] = (),
+        accepted: Collection[Account] | None = None,
+        withdrawn: threading.Event | None = None,
+    ) -> bool:
+        """Records the outcome, its webhook and its effect on the counts in one transaction.
+
+        Returns False if the call had an outcome already. `turns` and `accepted` make up for an
+        `add_turn` or a `settle` that failed. Whoever stops waiting for this sets `withdrawn`.
+        """
         # Let go first: if the write fails, the call is later closed as an orphan.
         self._held.discard(call_id)
         with self._vault.write() as transaction:
             call = _locked(transaction, call_id)
             if call.outcome is None:
-                _close(transaction, call, Outcome(outcome), details or {})
+                if passed:
+                    clear_passed(transaction, call, passed)
+                    _identify(transaction, call, passed.account, known=True)
+                elif outcome == Outcome.ERROR:
+                    forgive(transaction, call, accepted)
+                _close(transaction, call, Outcome(outcome), details or {}, transaction.now)
+            _add_turns(transaction, call, turns)
+            if withdrawn and withdrawn.is_set():
+                raise StoreError("The outcome came too late to be recorded.")
             return call.outcome is None
 
     def get(self, call_id: str) -> CallRecord | None:
@@ -113,21 +155,25 @@ class Calls:
         account: Account | None = None,
         outcome: str | None = None,
         dialogue: str | None = None,
+        external_id: str | None = None,
         live: bool = False,
     ) -> list[CallRecord]:
         """Newest first. The next page is `before` the last record's serial."""
         query = select(calls).order_by(calls.c.serial.desc()).limit(limit)
         if before is not None:
             query = query.where(calls.c.serial < before)
+        narrowed = account is not None or external_id is not None
         for column, wanted in ((calls.c.outcome, outcome), (calls.c.dialogue, dialogue)):
             if wanted is not None:
                 # An expression has no index, which keeps SQLite to the account's far better one.
-                query = query.where((column if account is None else column + "") == wanted)
+                query = query.where((column + "" if narrowed else column) == wanted)
         if live:
             query = query.where(_LIVE)
         with self._vault.read() as transaction:
             if account is not None:
                 query = query.where(calls.c.account_hash == account_hash(transaction, account))
+            if external_id is not None:
+                query = query.where(calls.c.external_hash == _hashed(transaction, external_id))
             return [_record(transaction, row) for row in transaction.execute(query).all()]
 
     def vouch(self) -> None:
@@ -146,9 +192,7 @@ class Calls:
             with self._vault.write() as transaction:
                 query = _READ_LOCKED.where(*overdue)
                 if call := transaction.execute(query, {"call_id": call_id}).first():
-                    outcome = Outcome(call.outcome_if_lost)
-                    reason = "server lost" if outcome is Outcome.ERROR else "expired"
-                    _close(transaction, call, outcome, {"reason": reason})
+                    _close_lost(transaction, call)
 
 
 def read_call(transaction: Transaction, call_id: str) -> CallRecord | None:
@@ -159,7 +203,7 @@ def read_call(transaction: Transaction, call_id: str) -> CallRecord | None:
 def _locked(transaction: Transaction, call_id: str) -> AnyRow:
     row = transaction.execute(_READ_LOCKED, {"call_id": call_id}).first()
     if row is None:
-        raise StoreError(f"Call {call_id} has no record: it was never started, or was erased.")
+        raise NoRecord(call_id)
     return row
 
 
@@ -167,14 +211,45 @@ def _save(transaction: Transaction, call_id: str, **columns: object) -> None:
     transaction.execute(_SAVE, {"call_id": call_id, **columns})
 
 
+def _hashed(transaction: Transaction, external_id: str) -> bytes:
+    return transaction.cipher.digest("external id", external_id[:_MAX_CALLER_TEXT])
+
+
+def _identify(transaction: Transaction, call: AnyRow, account: Account, known: bool) -> None:
+    caller = transaction.cipher.open_fields(call.sealed, "call", call.id)
+    caller["account"] = account_id(account) if known else ""
+    sealed = transaction.cipher.seal_fields(caller, "call", call.id)
+    _save(transaction, call.id, sealed=sealed, account_hash=account_hash(transaction, account))
+
+
+def _add_turns(transaction: Transaction, call: AnyRow, turns: Sequence[Turn]) -> None:
+    """A turn that is on record already is left out, so a write in doubt can be repeated."""
+    if new := [turn for turn in turns if asdict(turn) not in call.turns]:
+        _save(transaction, call.id, turns=[*call.turns, *map(asdict, new)])
+    for turn in new:
+        tally_turn(transaction, call.dialogue, call.started_at, turn)
+
+
+def _close_lost(transaction: Transaction, call: AnyRow) -> None:
+    """The call ends at its last sign of life, not when somebody noticed."""
+    last_seen = call.started_at + max((turn["at"] for turn in call.turns), default=0)
+    if call.outcome_if_lost == Outcome.ERROR:
+        forgive(transaction, call, None)
+        last_seen = max(last_seen, call.deadline - ORPHAN_SECONDS)
+        _close(transaction, call, Outcome.ERROR, {"reason": "server lost"}, last_seen)
+    else:
+        _close(transaction, call, Outcome.ABANDONED, {"reason": "expired"}, last_seen)
+
+
 def _close(
-    transaction: Transaction, call: AnyRow, outcome: Outcome, details: Mapping[str, str]
+    transaction: Transaction, call: AnyRow, outcome: Outcome, details: Mapping[str, str], at: float
 ) -> None:
-    now = transaction.now
-    _save(transaction, call.id, outcome=outcome, ended_at=now, details={**call.details, **details})
+    details = {**call.details, **details}
+    _save(transaction, call.id, outcome=outcome, ended_at=at, details=details, charges=None)
     tally_outcome(transaction, call.dialogue, call.started_at, outcome)
     if call.notify:
-        transaction.execute(insert(outbox), {"call_id": call.id, "tries": 0, "due_at": now})
+        due = {"call_id": call.id, "tries": 0, "due_at": transaction.now}
+        transaction.execute(insert(outbox), due)
 
 
 def _record(transaction: Transaction, row: AnyRow) -> CallRecord:
@@ -192,4 +267,5 @@ def _record(transaction: Transaction, row: AnyRow) -> CallRecord:
         display_name=caller["display_name"],
         turns=tuple(sorted((Turn(**turn) for turn in row.turns), key=lambda turn: turn.at)),
         details=row.details,
+        external_id=caller.get("external_id") or None,
     )

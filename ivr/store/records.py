@@ -24,6 +24,7 @@ class Turn:
     decision: str  # "accept", "reject", "unsure", or what came in place of an answer.
     reply_delay: float | None = None  # Seconds from the end of the answer to the next prompt.
     cause: str | None = None  # Why an answer was `unsure`, such as "noise" or "incomplete".
+    decoy: bool = False  # Whether the question was about an unknown account.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class CallRecord:
     display_name: str
     turns: tuple[Turn, ...]
     details: Mapping[str, str]
+    external_id: str | None = None  # The id that the PBX or platform has for the call.
 
 
 def new_call_id() -> str:

@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "3"
+FORMAT_VERSION = "4"
 
 metadata = MetaData()
 # Only a column of type INTEGER numbers itself in SQLite.
@@ -78,8 +78,22 @@ attempts = Table(
     _required("locks_served", Integer),
     _required("counted_at", Double),
     _required("times_cleared", Integer),
+    # Verified calls from before `passes` was kept. The draws of questions go on from it.
     _required("times_verified", Integer),
+    Column("account", Text),  # Only one that exists, and only once format 4 has counted it.
+    Column("locked_until", Double),  # The end of the latest lock, on the account or a question.
+    Column("questions", JSON),  # A count of its own for each question that has failures.
+    Column("passes", JSON),
     Index("attempts_by_age", "known", "counted_at"),
+    Index("attempts_by_lock", "locked_until"),
+)
+
+calling_numbers = Table(
+    "calling_numbers",
+    metadata,
+    Column("number_hash", Text, primary_key=True),
+    _required("failures", JSON),
+    _required("expires_at", Double),
 )
 
 calls = Table(
@@ -100,6 +114,9 @@ calls = Table(
     # A call that is still open at its deadline is closed with `outcome_if_lost`.
     _required("deadline", Double),
     _required("outcome_if_lost", Text),
+    Column("charges", JSON(none_as_null=True)),  # While the call is live: see `charges.py`.
+    Column("external_hash", LargeBinary),
+    Index("calls_by_external_id", "external_hash", "serial"),
     Index("calls_by_id", "id", unique=True),
     Index("calls_by_start", "started_at"),
     Index("calls_by_account", "account_hash", "serial"),

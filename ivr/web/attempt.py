@@ -1,11 +1,13 @@
-"""An attempt at an account through uploaded answers: a call whose telephony is someone else's.
+"""An attempt through uploaded answers: a call whose telephony is someone else's.
 
-It runs the dialogue's `Interview` and is counted as a call is. Between two requests it lives in
-the store, where only one request at a time can take it.
+Between two requests it lives in the store, where only one request at a time can take it.
 """
 
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from fastapi import HTTPException
 from pydantic import BaseModel
@@ -13,19 +15,22 @@ from pydantic import BaseModel
 from ivr.answers.commands import Command
 from ivr.answers.kind import InvalidValue
 from ivr.audio import AudioError
-from ivr.call import jobs as call_jobs
 from ivr.call import metrics
+from ivr.call.attempt import Attempt, AttemptState
 from ivr.call.call import LONGEST_CALL
+from ivr.call.jobs import Utterance
+from ivr.call.line import Caller
+from ivr.dialogue import scoring
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.events import Judged
+from ivr.dialogue.events import Keyed, Spoke
 from ivr.dialogue.interview import Interview
-from ivr.dialogue.machine import LOCKED
+from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.policies import Ending, Heard, conceals
 from ivr.dialogue.steps import Question
-from ivr.dialogue.turns import BROKEN, FREE_DETOURS, HUNG_UP
+from ivr.dialogue.turns import BROKEN, FREE_DETOURS, HUNG_UP, WANTS_AGENT, Stop
 from ivr.speech.verdict import Decision
-from ivr.store.attempts import Attempt
 from ivr.store.errors import StoreError
+from ivr.store.queries import ByAccount
 from ivr.store.records import Outcome, Turn, new_call_id
 from ivr.web import jobs
 from ivr.web.backend import Backend
@@ -49,11 +54,9 @@ class Progress:
 
 
 class _State(BaseModel):
-    call_id: str
     dialogue: str
-    began: float
-    attempt: Attempt
-    interview: bytes
+    attempt: AttemptState
+    interview: bytes = b""
     detours: int = 0
 
 
@@ -61,58 +64,27 @@ class _Refused(HTTPException):
     """The request is at fault, and the attempt is as it was."""
 
 
-async def begin(
-    backend: Backend, dialogue_name: str | None, account: str, number: str, display_name: str
-) -> Progress:
-    dialogue, store = backend.dialogue(dialogue_name), backend.store
-    found = await backend.find(dialogue, _as_on_a_call(dialogue, account))
-    interview = Interview(dialogue, found)
-    state = _State(
-        call_id=new_call_id(),
-        dialogue=dialogue.name,
-        began=store.vault.clock(),
-        attempt=Attempt(found.account, known=not found.decoy),
-        interview=interview.state,
-    )
-
-    def record() -> str:
-        store.calls.start(
-            state.call_id,
-            dialogue=dialogue.name,
-            line="http",
-            number=number,
-            display_name=display_name,
-            webhook=dialogue.webhook is not None,
-            # Later than the upload's end, so that an answer in hand is not cut off.
-            expires_in=LONGEST_CALL + 60,
-        )
-        store.calls.identify(state.call_id, found.account, not found.decoy)
-        return store.uploads.create(state.model_dump_json().encode(), LONGEST_CALL)
-
-    taken = _Taken(backend, await backend.run(record), state)
-    if ending := LOCKED if found.locked else interview.ending:
-        await taken.end(ending)
-        return Progress(taken.id, state.call_id, ending.outcome, None)
-    return Progress(taken.id, state.call_id, None, interview.question)
+async def begin(backend: Backend, dialogue_name: str | None, caller: Caller) -> Progress:
+    dialogue, now = backend.dialogue(dialogue_name), backend.store.vault.clock()
+    account = _as_on_a_call(dialogue, caller.account)
+    state = AttemptState.new(new_call_id(), "http", caller, now)
+    # Later than the upload's end, so that an answer in hand is not cut off.
+    state.expires_in = LONGEST_CALL + 60
+    upload = _Upload(backend, "", _State(dialogue=dialogue.name, attempt=state))
+    async with upload.ending_on_failure():
+        return await upload.begin(account)
 
 
 async def answer(backend: Backend, attempt_id: str, field: str, given: Answer) -> Progress:
-    taken = await _take(backend, attempt_id)
-    try:
-        return await taken.answer(field, given)
-    except _Refused:
-        await taken.put_back()
-        raise
-    except Exception:
-        try:
-            await taken.end(BROKEN)
-        except StoreError as error:
-            log.warning("A failed attempt is left to expire: %s", error)
-        raise
+    upload = await _take(backend, attempt_id)
+    async with upload.ending_on_failure():
+        return await upload.answer(field, given)
 
 
 async def abandon(backend: Backend, attempt_id: str) -> None:
-    await (await _take(backend, attempt_id)).end(HUNG_UP)
+    upload = await _take(backend, attempt_id)
+    async with upload.ending_on_failure():
+        await upload.end(HUNG_UP)
 
 
 def _as_on_a_call(dialogue: Dialogue, account: str) -> str:
@@ -125,81 +97,109 @@ def _as_on_a_call(dialogue: Dialogue, account: str) -> str:
         raise InvalidValue(f"account: {error}") from None
 
 
-async def _take(backend: Backend, attempt_id: str) -> "_Taken":
+async def _take(backend: Backend, attempt_id: str) -> "_Upload":
     state = await backend.run(backend.store.uploads.take, attempt_id)
     if state is None:
         raise HTTPException(404, "The attempt is unknown, over, or busy with another request.")
-    return _Taken(backend, attempt_id, _State.model_validate_json(state))
+    return _Upload(backend, attempt_id, _State.model_validate_json(state))
 
 
-class _Taken:
+class _Upload:
     """An attempt that this request alone holds, until it puts it back or ends it."""
 
-    def __init__(self, backend: Backend, attempt_id: str, state: _State) -> None:
-        self.id, self._state = attempt_id, state
-        self._backend, self._store = backend, backend.store
+    def __init__(self, backend: Backend, upload_id: str, state: _State) -> None:
+        self._id, self._state = upload_id, state
+        self._backend, self._uploads = backend, backend.store.uploads
+        self._dialogue = backend.dialogue(state.dialogue)
+        self._attempt = Attempt(backend.backing(self._dialogue), state.attempt, with_voice=False)
+        self._interview: Interview | None = None
+
+    @asynccontextmanager
+    async def ending_on_failure(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except _Refused:
+            raise
+        except Exception:
+            try:
+                await self.end(BROKEN)
+            except StoreError as error:
+                log.warning("A failed attempt is recorded when the store is back: %s", error)
+            raise
+
+    async def begin(self, account: str) -> Progress:
+        await self._attempt.open()
+        try:
+            leg = scoring.begin_leg(self._dialogue, ByAccount(account))
+            self._interview = await self._attempt.follow(leg)
+            ending = scoring.leg_ending(self._interview)
+        except Stop as stop:
+            ending = stop.ending
+        create = partial(self._uploads.create, self._saved(), LONGEST_CALL)
+        self._id = await self._attempt.run(create)
+        if ending:
+            await self.end(ending)
+        return self._progress(ending)
 
     async def answer(self, field: str, given: Answer) -> Progress:
-        state = self._state
-        dialogue = self._backend.dialogue(state.dialogue)
-        found = await self._backend.find(dialogue, state.attempt.account)
-        interview = Interview(dialogue, found, state.interview)
+        found = self._state.attempt.found
+        assert found is not None
+        self._interview = interview = Interview(self._dialogue, found, self._state.interview)
         question = interview.question
-        if question is None or question.field != field:
-            raise _Refused(409, f"field: the question in hand is {question and question.field}")
-        reply = await self._hear(question, given)
+        try:
+            if question is None or question.field != field:
+                raise _Refused(409, f"field: the question in hand is {question and question.field}")
+            reply = await self._hear(question, given)
+        except _Refused:
+            await self._put_back()
+            raise
         decision = None
-        if isinstance(reply, Heard | Command):
-            self._pass_over(interview, reply)
-            noted = Decision.UNSURE if reply is Heard.UNCLEAR else reply.name.lower()
-        elif judged := await self._score(question, interview.value, reply):
-            noted = decision = judged.decision
-            interview.record(judged.decision, judged.clear)
-        else:
-            await self.end(LOCKED)
-            return Progress(self.id, state.call_id, Outcome.LOCKED, None)
-        await self._add_turn(question, given, noted)
-        state.interview = interview.state
+        try:
+            if isinstance(reply, Heard | Command):
+                self._pass_over(interview, reply)
+            else:
+                decision = await self._score(interview, reply)
+            ending = scoring.leg_ending(interview)
+        except Stop as stop:
+            ending = stop.ending
+        await self._add_turn(question, given, reply)
         if interview.question is not question:
-            state.detours = 0
-        ending = interview.ending
-        await (self.end(ending) if ending else self.put_back())
-        return Progress(
-            self.id,
-            state.call_id,
-            ending.outcome if ending else None,
-            interview.question,
-            None if conceals(dialogue.policy) else decision,
-            reply if isinstance(reply, Command) else None,
-        )
-
-    async def put_back(self) -> None:
-        state = self._state.model_dump_json().encode()
-        await self._backend.run(self._store.uploads.put_back, self.id, state)
+            self._state.detours = 0
+        await (self.end(ending) if ending else self._put_back())
+        shown = None if conceals(self._dialogue.policy) else decision
+        return self._progress(ending, shown, reply if isinstance(reply, Command) else None)
 
     async def end(self, ending: Ending) -> None:
-        store, state = self._store, self._state
+        await self._attempt.perform(scoring.conclusion(ending, self._interview))
+        metrics.CALLS.labels(self._dialogue.name, ending.outcome).inc()
+        try:
+            await self._attempt.run(partial(self._uploads.delete, self._id))
+        except StoreError as error:
+            log.warning("The state of a finished attempt is left to expire: %s", error)
 
-        def record() -> bool:
-            store.uploads.delete(self.id)
-            if ending.outcome is Outcome.VERIFIED:
-                store.attempts.clear(state.attempt)
-            return store.calls.finish(state.call_id, ending.outcome, {"reason": ending.reason})
+    def _progress(
+        self, ending: Ending | None, decision: Decision | None = None, said: Command | None = None
+    ) -> Progress:
+        question = self._interview.question if self._interview and not ending else None
+        outcome = ending.outcome if ending else None
+        return Progress(self._id, self._state.attempt.call_id, outcome, question, decision, said)
 
-        if not await self._backend.run(record):
-            raise StoreError("The attempt had an outcome already.")
-        metrics.CALLS.labels(state.dialogue, ending.outcome).inc()
+    def _saved(self) -> bytes:
+        self._state.interview = self._interview.state if self._interview else b""
+        return self._state.model_dump_json().encode()
 
-    async def _hear(
-        self, question: Question, given: Answer
-    ) -> call_jobs.Utterance | str | Heard | Command:
+    async def _put_back(self) -> None:
+        await self._attempt.run(partial(self._uploads.put_back, self._id, self._saved()))
+
+    async def _hear(self, question: Question, given: Answer) -> Utterance | Keyed | Heard | Command:
         """By the question's format alone: nothing here knows the value."""
         if isinstance(given, Heard):
             return given
+        if given == AGENT_KEY:
+            return Command.AGENT
         if isinstance(given, str):
-            return (
-                given if question.takes_keys and question.kind.valid_keys(given) else Heard.UNCLEAR
-            )
+            usable = question.takes_keys and question.kind.valid_keys(given)
+            return Keyed(given) if usable else Heard.UNCLEAR
         if not question.takes_speech:
             raise _Refused(422, "audio: this question takes only keys")
         try:
@@ -213,29 +213,24 @@ class _Taken:
             interview.miss(reply)
         elif reply is Command.DONT_KNOW:
             interview.miss(Heard.DONT_KNOW)
+        elif reply is Command.AGENT and self._dialogue.agent:
+            raise Stop(WANTS_AGENT)
         else:
             self._state.detours += 1
             if self._state.detours > FREE_DETOURS:
                 interview.miss(Heard.UNCLEAR)
 
-    async def _score(
-        self, question: Question, value: str, reply: call_jobs.Utterance | str
-    ) -> Judged | None:
-        """None if the account is locked."""
-        run, attempts, attempt = self._backend.run, self._store.attempts, self._state.attempt
-        if not await run(attempts.charge, attempt):
-            return None
-        if isinstance(reply, str):
-            right = reply in question.kind.keyed(value)
-            judged = Judged(Decision.ACCEPT if right else Decision.REJECT)
-        else:
-            claim = (reply.hearing, question.kind, value, question.level)
-            judged = Judged(*await self._backend.hotline.speech.run(call_jobs.verify, *claim))
-        await run(attempts.settle, attempt, judged.decision is Decision.ACCEPT)
-        return judged
+    async def _score(self, interview: Interview, reply: Utterance | Keyed) -> Decision:
+        given, utterance = (reply, None) if isinstance(reply, Keyed) else (Spoke(), reply)
+        flow = scoring.answer(self._dialogue, interview, given)
+        return (await self._attempt.follow(flow, utterance)).decision
 
-    async def _add_turn(self, question: Question, given: Answer, decision: str) -> None:
+    async def _add_turn(
+        self, question: Question, given: Answer, reply: Utterance | Keyed | Heard | Command
+    ) -> None:
         mode = "none" if isinstance(given, Heard) else "keys" if isinstance(given, str) else "voice"
-        at = round(self._store.vault.clock() - self._state.began, 2)
-        turn = Turn(at, question.field, mode, decision)
-        await self._backend.run(self._store.calls.add_turn, self._state.call_id, turn)
+        at = round(self._backend.store.vault.clock() - self._state.attempt.started_at, 2)
+        noted = self._attempt.decision
+        if isinstance(reply, Heard | Command):
+            noted = Decision.UNSURE if reply is Heard.UNCLEAR else reply.name.lower()
+        await self._attempt.add_turn(Turn(at, question.field, mode, str(noted)))

@@ -3,17 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, ParamSpec, TypeVar
 
 from fastapi import Depends, HTTPException
 from starlette.requests import HTTPConnection
 
+from ivr.call.attempt import Backing
 from ivr.call.hotline import Hotline
-from ivr.dialogue.actions import LookUp
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.events import Found
 from ivr.telephony.media.tick import Tick
 
 P = ParamSpec("P")
@@ -25,13 +25,32 @@ _REST_PER_CPU_SECOND = 8
 _TURN_SECONDS = 0.002
 
 
+class _RestingThreads(ThreadPoolExecutor):
+    """A busy thread takes the GIL from the media tick, so during calls these rest after work."""
+
+    def __init__(self, hotline: Hotline) -> None:
+        super().__init__(_STORE_THREADS, "http-store")
+        self._hotline = hotline
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return super().submit(self._work_and_rest, partial(fn, *args, **kwargs))
+
+    def _work_and_rest(self, job: Callable[[], T]) -> T:
+        began = time.thread_time()
+        try:
+            return job()
+        finally:
+            if self._hotline.calls:
+                time.sleep(_REST_PER_CPU_SECOND * (time.thread_time() - began))
+
+
 class Backend:
     def __init__(self, hotline: Hotline) -> None:
         self.hotline = hotline
         self.store = hotline.store
         self.tick = Tick()
         self._dialogues = {dialogue.name: dialogue for dialogue in hotline.dialogues}
-        self._threads = ThreadPoolExecutor(_STORE_THREADS, "http-store")
+        self._threads = _RestingThreads(hotline)
         self._lookups = ThreadPoolExecutor(_LOOKUP_THREADS, "http-lookup")
         self._decoding = asyncio.Semaphore(max(1, hotline.speech.size - 1))
         self._next_turn = 0.0
@@ -46,14 +65,14 @@ class Backend:
 
     async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs store work in a thread. Every request comes here, if only for its token."""
-        job = partial(self._giving_way, partial(function, *args, **kwargs))
+        job = partial(function, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._threads, job)
 
-    async def find(self, dialogue: Dialogue, account: str) -> Found:
-        find = partial(self.hotline.accounts[dialogue.name].find, LookUp(account))
-        if dialogue.lookup is None:
-            return await self.run(find)
-        return await asyncio.get_running_loop().run_in_executor(self._lookups, find)
+    def backing(self, dialogue: Dialogue) -> Backing:
+        """For an attempt by upload, which keeps off the threads of the calls."""
+        look_ups = self._lookups if dialogue.lookup else self._threads
+        shared = self.hotline.backing(dialogue)
+        return replace(shared, threads=self._threads, look_up_threads=look_ups)
 
     async def decode(self, job: Callable[..., T], *arguments: object) -> T:
         """Runs a job on an upload. A long one takes a second, so one worker is left to calls."""
@@ -76,15 +95,6 @@ class Backend:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
         self._lookups.shutdown(cancel_futures=True)
-
-    def _giving_way(self, job: Callable[[], T]) -> T:
-        """A busy thread takes the GIL from the media tick, so during calls it rests after work."""
-        began = time.thread_time()
-        try:
-            return job()
-        finally:
-            if self.hotline.calls:
-                time.sleep(_REST_PER_CPU_SECOND * (time.thread_time() - began))
 
 
 async def _backend(connection: HTTPConnection) -> Backend:

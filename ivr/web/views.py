@@ -39,6 +39,8 @@ class Call(View):
     number: str
     """The calling number, as the network gave it. It proves nothing."""
     display_name: str
+    external_id: str | None
+    """Your own id for the call, from a trusted header or the API."""
     turns: list[Turn]
     details: dict[str, str]
     """Such as the reason for the outcome, and how the voice compared."""

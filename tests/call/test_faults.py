@@ -38,11 +38,11 @@ def test_a_killed_worker_is_replaced_and_its_call_goes_on(call, hotline, ivr_run
     assert hotline.speech.pids not in ([], [worker])
 
 
-def test_a_verdict_that_fails_ends_in_error_and_counts(call, hotline, monkeypatch):
+def test_a_verdict_that_fails_ends_in_error_and_costs_no_try(call, hotline, monkeypatch):
     monkeypatch.setattr("ivr.call.jobs.verify", jobs.fail)
     result = call([*KEYED[:3], SPOKEN[3]], expect="error")
     assert hotline.store.calls.get(result.call_id).outcome == "error"
-    assert calls_left(hotline) == 4
+    assert calls_left(hotline) == 5
 
 
 def test_a_fault_in_the_dialogue_ends_in_error(call, hotline, monkeypatch):
@@ -61,19 +61,19 @@ def fill_disk():
 
 
 @pytest.mark.parametrize("moment", ["zip", "phone"])
-def test_a_full_disk(call, hotline, fill_disk, moment):
+def test_a_full_disk(call, hotline, fill_disk, ivr_runner, moment):
     on_prompt(hotline, moment, lambda: fill_disk(True))
     try:
         during = [call(KEYED).outcome, call(KEYED).outcome]
     finally:
         fill_disk(False)
     assert during == ["error", "error"]
-    assert calls_left(hotline) == 4
+    ivr_runner.run(until(lambda: hotline.ready and calls_left(hotline) == 5))
     call(KEYED, expect="verified")
 
 
 def test_a_call_is_not_verified_unless_that_is_on_record(call, hotline, monkeypatch):
-    monkeypatch.setattr(hotline.store.calls, "finish", lambda *_: 1 / 0)
+    monkeypatch.setattr(hotline.store.calls, "finish", lambda *_, **__: 1 / 0)
     result = call(KEYED, expect="error")
     assert "verified" not in result.prompts[-1]
 
@@ -91,7 +91,7 @@ def test_a_lost_database(ivr_runner, ivr_simulator, tmp_path, monkeypatch):
             await until(lambda: hotline.trouble() == "store unreachable")
             server.start()
             await until(lambda: hotline.ready)
-            assert calls_left(hotline) == 4
+            assert calls_left(hotline) == 5
             assert (
                 await call_in_process(hotline, *hotline.dialogues, Result(scenario(KEYED)))
             ).outcome == "verified"

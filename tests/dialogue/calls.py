@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, field
 
+import pytest
 import yaml
 
 from ivr.answers.commands import Command
+from ivr.call.attempt import Attempt, AttemptState, Backing
+from ivr.call.line import Caller
 from ivr.dialogue import actions as do
 from ivr.dialogue.accounts import Accounts
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import (
+    Compared,
     Done,
     Failed,
     HungUp,
@@ -23,7 +27,7 @@ from ivr.dialogue.machine import Machine
 from ivr.dialogue.rules import broken_rules
 from ivr.dialogue.wording import all_prompts
 from ivr.speech.verdict import Decision
-from ivr.store.attempts import Attempt
+from ivr.store.records import new_call_id
 
 BANK = """\
 name: example-bank
@@ -69,12 +73,41 @@ class Said:
     clear: bool = True
     voice: Voice = field(default_factory=Voice)
     digits: str | None = None
+    value: str | None = None  # If given, it is accepted for this stored value and for no other.
+
+    def judged(self, value):
+        decision = Decision.ACCEPT if value == self.value else self.decision
+        return Judged(decision, self.clear, self.voice)
+
+
+def says(value, clear=True):
+    return Said(Decision.REJECT if clear else Decision.UNSURE, clear, value=value)
 
 
 RIGHT = YES = Said(Decision.ACCEPT)
 WRONG = NO = Said(Decision.REJECT)
 MUMBLE = Said(Decision.UNSURE, clear=False)
 RIGHT_MUMBLE = Said(Decision.ACCEPT, clear=False)
+
+
+class InlineAttempt(Attempt):
+    """The real attempt, with its store work done at once, so that it needs no event loop."""
+
+    def __init__(self, dialogue, store, number=""):
+        self.accounts = Accounts(dialogue, store)
+        backing = Backing(dialogue, store, self.accounts, None, None, None, None)
+        state = AttemptState.new(new_call_id(), "test", Caller(number), store.vault.clock())
+        super().__init__(backing, state, with_voice=False)
+        self.now(self.open())
+
+    async def run(self, work, threads=None):
+        return work()
+
+    @staticmethod
+    def now(coroutine):
+        with pytest.raises(StopIteration) as stop:
+            coroutine.send(None)
+        return stop.value.value
 
 
 class Call:
@@ -86,7 +119,8 @@ class Call:
     def __init__(self, dialogue, store, *turns, fail=(), refuse=(), run=True, **caller):
         self.actions = []
         self._turns = list(turns)
-        self._store, self._accounts = store, Accounts(dialogue, store)
+        self._store = store
+        self._attempt = InlineAttempt(dialogue, store, caller.get("number", ""))
         self._fail, self._refuse = fail, refuse
         self._machine = Machine(dialogue, **caller)
         self._next = self._machine.start()
@@ -99,12 +133,20 @@ class Call:
             self.actions.append(self._next)
             self._next = self._machine.step(self._perform(self._next))
         if isinstance(self._next, do.End):
-            self._accounts.close()
+            self._attempt.accounts.close()
         return self
 
     @property
     def outcome(self):
         return self._next.outcome
+
+    @property
+    def found(self):
+        return self._attempt.state.found
+
+    @property
+    def record(self):
+        return self._store.calls.get(self._attempt.state.call_id)
 
     @property
     def reason(self):
@@ -137,19 +179,13 @@ class Call:
             case do.Read():
                 return Transcribed(self._said.digits)
             case do.Verify():
-                return Judged(self._said.decision, self._said.clear, self._said.voice)
-            case do.LookUp():
-                self.found = self._accounts.find(action)
-                self._attempt = Attempt(self.found.account, known=not self.found.decoy)
-                return self.found
-            case do.Charge() if not self._store.attempts.charge(self._attempt):
-                return Refused()
-            case do.Settle(decision=decision):
-                self._store.attempts.settle(self._attempt, decision is Decision.ACCEPT)
-            case do.Conclude(outcome="verified"):
-                self._store.attempts.clear(self._attempt)
+                return self._said.judged(action.value)
+            case do.Compare():
+                return Compared(tuple(self._said.judged(claim.value) for claim in action.claims))
+            case do.LookUp() | do.Charge() | do.Settle() | do.Conclude():
+                return self._attempt.now(self._attempt.perform(action))
             case do.Decline():
-                self._store.voiceprints.record_consent(self.found.account, False, "test")
+                self._store.voiceprints.record_consent(action.account, False, "test")
             case do.Transfer(target=target) if target in self._refuse:
                 return Refused()
         return Done()

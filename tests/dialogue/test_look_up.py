@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ivr.dialogue.accounts import Accounts
-from ivr.dialogue.actions import LookUp
 from ivr.errors import IvrError
+from ivr.store.queries import ByAccount
 from tests.dialogue.calls import ACCOUNT, PROFILE, UNKNOWN, bank
 
 REMOTE = {ACCOUNT: {"zip": "10001"}, "777777": PROFILE}
@@ -41,22 +41,22 @@ def find(store, server, accounts, **keys):
     url = f"http://127.0.0.1:{server.server_port}/{{account}}"
     finder = Accounts(bank(lookup={"url": url, "timeout": 2.5, **keys}), store)
     with closing(finder), ThreadPoolExecutor() as threads:
-        return list(threads.map(finder.find, map(LookUp, accounts)))
+        return list(threads.map(finder.find, map(ByAccount, accounts)))
 
 
 def test_whole_profile_comes_by_http(store, server, monkeypatch):
     monkeypatch.setenv("CRM_TOKEN", "sesame")
     known, unknown = find(store, server, ["777777", UNKNOWN], token_env="CRM_TOKEN")
-    assert (known.decoy, known.values) == (False, PROFILE)
-    assert (unknown.decoy, unknown.values.keys()) == (True, PROFILE.keys())
+    assert (known.decoy, known.candidates[0].values) == (False, PROFILE)
+    assert (unknown.decoy, unknown.candidates[0].values.keys()) == (True, PROFILE.keys())
     assert {token for _, token in server.asked} == {"Bearer sesame"}
 
 
 def test_dynamic_answer_replaces_the_stored_one(store, server):
     store.profiles.put("222222", PROFILE)
     fresh, stale, unstored = find(store, server, [ACCOUNT, "222222", "777777"], fields="zip")
-    assert fresh.values == PROFILE | {"zip": "10001"}
-    assert "zip" not in stale.values
+    assert fresh.candidates[0].values == PROFILE | {"zip": "10001"}
+    assert "zip" not in stale.candidates[0].values
     assert (unstored.decoy, len(server.asked)) == (True, 3)
 
 

@@ -7,6 +7,7 @@ from ivr.answers.kinds import make_kind
 from ivr.dialogue import actions as do
 from ivr.dialogue.events import Keyed, Silence
 from ivr.dialogue.keypad import Keypad
+from ivr.store.queries import ByAccount
 from tests.dialogue.calls import (
     ACCOUNT,
     AGENT,
@@ -75,7 +76,7 @@ def test_a_question_has_its_own_wording_and_settings(store):
     dialogue = bank(questions=[question], wording={"unclear": "Pardon."}, timeouts={"start": 7})
     call = Call(dialogue, store, ACCOUNT, Command.HELP, MUMBLE, MUMBLE, RIGHT)
     assert call.heard[1:-1] == ["Zip?", "On your mail. Zip?", "Pardon. Again?"]
-    assert {verify.level for verify in call.all(do.Verify)} == {"strict"}
+    assert {verify.level for verify in call.all(do.Compare)} == {"strict"}
     timeouts = call.all(do.Listen)[-1].timeouts
     assert (timeouts.start, timeouts.key) == (7, 9)
 
@@ -142,7 +143,7 @@ def test_nothing_is_said_after_a_hang_up(store):
 def test_spoken_account_is_read_back(store):
     call = Call(bank(), store, Said(digits="123457"), NO, SPOKEN_ACCOUNT, YES, *KEYS)
     assert call.heard[3] == "I heard one two three four five six Is that right?"
-    assert (call.outcome, call.all(do.LookUp)) == ("verified", [do.LookUp(ACCOUNT)])
+    assert (call.outcome, call.all(do.LookUp)) == ("verified", [do.LookUp(ByAccount(ACCOUNT))])
 
 
 @pytest.mark.parametrize("turn", [Silence(), Said(), Said(digits="12345"), "12345"])

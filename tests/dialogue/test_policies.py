@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from ivr.answers.commands import Command
-from ivr.dialogue.events import Found, Silence
+from ivr.dialogue.events import Candidate, Found, Judged, Silence, Voice
 from ivr.dialogue.guessing import chance_of_passing
 from ivr.dialogue.interview import Interview, StaleAttempt
 from ivr.speech.verdict import Decision
@@ -78,19 +78,27 @@ def test_a_failed_call_does_not_tell_whether_one_guess_was_right(place, policy, 
     assert place(policy, right, *rest).perceived == place(policy, wrong, *rest).perceived
 
 
+FOUND = Found((Candidate(ACCOUNT, PROFILE),))
+
+
+def record(interview, decision, clear=True):
+    accepted = {ACCOUNT: Voice()} if decision is Decision.ACCEPT else {}
+    interview.record(Judged(decision, clear), accepted)
+
+
 def test_an_attempt_goes_on_from_its_state():
-    dialogue, found = bank(questions=QUESTIONS, policy=TWO_OF_THREE), Found(ACCOUNT, PROFILE, 1)
+    dialogue, found = bank(questions=QUESTIONS, policy=TWO_OF_THREE), FOUND
     state, asked = None, []
     for decision in ("unsure", "accept", "reject", "accept"):
         interview = Interview(dialogue, found, state)
         asked.append(interview.question.field)
-        interview.record(Decision(decision), clear=decision != "unsure")
+        record(interview, Decision(decision), clear=decision != "unsure")
         state = interview.state
     assert asked == ["pin0", "pin0", "pin1", "pin2"]
     assert b"1234" not in state
     assert Interview(dialogue, found, state).ending.outcome == "verified"
     with pytest.raises(StaleAttempt, match="ended"):
-        Interview(dialogue, found, state).record(Decision.ACCEPT)
+        record(Interview(dialogue, found, state), Decision.ACCEPT)
     with pytest.raises(StaleAttempt, match="changed"):
         Interview(bank(questions=QUESTIONS[::-1], policy=TWO_OF_THREE), found, state)
 
@@ -101,11 +109,11 @@ def test_chance_of_guessing_is_the_sum_over_every_run_of_luck(policy):
     chances = dict(zip(PROFILE, (0.5, 0.1, 0.2, 0.01, 0.3), strict=True))
     expected = 0.0
     for luck in itertools.product((True, False), repeat=5):
-        interview, share = Interview(dialogue, Found(ACCOUNT, PROFILE, 1)), 1.0
+        interview, share = Interview(dialogue, FOUND), 1.0
         for right, chance in zip(luck, chances.values(), strict=True):
             share *= chance if right else 1 - chance
             if interview.question:
-                interview.record(Decision.ACCEPT if right else Decision.REJECT)
+                record(interview, Decision.ACCEPT if right else Decision.REJECT)
         expected += share * (interview.ending.outcome == "verified")
     assert chance_of_passing(dialogue, chances) == pytest.approx(expected)
 
@@ -113,6 +121,6 @@ def test_chance_of_guessing_is_the_sum_over_every_run_of_luck(policy):
 @pytest.mark.parametrize(("policy", "asked_next"), [(TWO_OF_THREE, "pin1"), ({"ask": 3}, "pin0")])
 def test_a_noisy_answer_is_asked_again_only_where_that_gives_nothing_away(policy, asked_next):
     dialogue = bank(questions=QUESTIONS, policy=policy)
-    interview = Interview(dialogue, Found(ACCOUNT, PROFILE, 1))
-    interview.record(Decision.UNSURE, clear=True)
+    interview = Interview(dialogue, FOUND)
+    record(interview, Decision.UNSURE, clear=True)
     assert interview.question.field == asked_next

@@ -13,6 +13,7 @@ from ivr.dialogue import events as got
 from ivr.dialogue.machine import Machine
 from ivr.dialogue.wording import all_prompts
 from ivr.speech.verdict import Decision
+from ivr.store.attempts import Admission
 from tests.dialogue.calls import ACCOUNT, AGENT, bank, pins
 
 QUESTIONS, PROFILE = pins(5)
@@ -25,6 +26,7 @@ POLICIES = {
 }
 SPEAKERS = [None, "report", "require_both", "fused", {"mode": "fused", "challenge": 6}]
 MOST_ACTIONS = 300
+ADMITTED = got.Charged(Admission((ACCOUNT,)))
 
 
 def reply(action, random, smooth):
@@ -34,9 +36,9 @@ def reply(action, random, smooth):
     voice = random.choice([got.Voice(enough=True), got.Voice(match, ratio, enough=True)])
     values = {field: value for field, value in PROFILE.items() if random.random() < 0.85}
     voiceprint = random.choice(list(got.Voiceprint))
-    found = got.Found(
-        ACCOUNT, values, random.randrange(99), random.random() < 0.15, False, voiceprint
-    )
+    candidate = got.Candidate(ACCOUNT, values, random.randrange(99), voiceprint=voiceprint)
+    found = got.Found((candidate,), random.random() < 0.15, (dict.fromkeys(PROFILE, "9052"),))
+    verdicts = [got.Judged(decision, random.random() < 0.7, voice) for decision in Decision]
     keys = random.choice(["0", "", "1", "2", "1234", "4321", "12345", ACCOUNT])
     fitting = {
         do.Listen: [
@@ -46,7 +48,9 @@ def reply(action, random, smooth):
             got.Spoke(random.choice([*Command])),
         ],
         do.Read: [got.Transcribed(ACCOUNT), got.Transcribed(None), got.Transcribed("12")],
-        do.Verify: [got.Judged(decision, random.random() < 0.7, voice) for decision in Decision],
+        do.Verify: verdicts,
+        do.Compare: [got.Compared((verdict,)) for verdict in verdicts],
+        do.Charge: [ADMITTED] * 9 + [got.Charged(Admission(locked=True))],
         do.LookUp: [found],
     }.get(type(action), [got.Done()])
     if random.random() < smooth:
@@ -74,12 +78,12 @@ def accepted_fields(log):
         if isinstance(action, do.Listen):
             step, turn, charged = action.step, event, False
         elif isinstance(action, do.Charge):
-            charged = event == got.Done()
+            charged = event == ADMITTED
             if isinstance(turn, got.Keyed):
                 (accepted if charged and turn.keys == "1234" else refuted).add(step)
-        elif isinstance(action, do.Verify) and step in (*PROFILE, "challenge"):
+        elif isinstance(action, do.Compare):
             assert charged
-            decision = getattr(event, "decision", None)
+            decision = event.judgements[0].decision if isinstance(event, got.Compared) else None
             if decision in (Decision.ACCEPT, Decision.REJECT):
                 (accepted if decision is Decision.ACCEPT else refuted).add(step)
     return accepted - refuted, refuted
@@ -93,9 +97,9 @@ def check_verified(dialogue, least, log):
     assert recorded == got.Done()
     assert not found.decoy
     assert got.Failed() not in [event for _, event in before]
-    assert accepted - {"challenge"} <= set(found.values)
-    speaker = dialogue.speaker if found.voiceprint == "confirmed" else None
-    judged = [event for _, event in before if isinstance(event, got.Judged)]
+    assert accepted - {"challenge"} <= set(found.candidates[0].values)
+    speaker = dialogue.speaker if found.candidates[0].voiceprint == "confirmed" else None
+    judged = [event.judgements[0] for _, event in before if isinstance(event, got.Compared)]
     matched = any(event.voice.match == "match" for event in judged)
     saved = bool(speaker and speaker.mode == "fused" and matched and not refuted)
     assert len(accepted - {"challenge"}) >= least - saved

@@ -8,6 +8,7 @@ from ivr.answers.commands import Command
 from ivr.dialogue import actions as do
 from ivr.dialogue.accounts import Accounts
 from ivr.dialogue.events import Silence
+from ivr.store.queries import ByAccount
 from tests.dialogue.calls import (
     ACCOUNT,
     KEYS,
@@ -28,7 +29,7 @@ either_account = pytest.mark.parametrize("account", [ACCOUNT, UNKNOWN])
 def test_of_twelve_calls_at_once_five_are_scored(store, account):
     calls = [Call(bank(), store, account, WRONG, run=False).run(do.Charge) for _ in range(12)]
     assert Counter(call.run().outcome for call in calls) == {"rejected": 5, "locked": 7}
-    assert sum(len(call.all(do.Verify)) for call in calls) == 5
+    assert sum(len(call.all(do.Compare)) for call in calls) == 5
     owner = Call(bank(), store, account, *KEYS)
     assert (owner.outcome, owner.steps) == ("locked", ["account"])
 
@@ -43,7 +44,7 @@ def test_hanging_up_after_an_answer_counts_and_before_one_does_not(store):
 @either_account
 def test_no_more_than_ten_unclear_answers_are_scored(store, account):
     calls = [Call(bank(), store, account, MUMBLE, MUMBLE, MUMBLE) for _ in range(5)]
-    assert [len(call.all(do.Verify)) for call in calls] == [3, 3, 3, 1, 0]
+    assert [len(call.all(do.Compare)) for call in calls] == [3, 3, 3, 1, 0]
     assert calls[3].outcome == "locked"
 
 
@@ -74,18 +75,22 @@ def test_unknown_account_sounds_like_a_real_one(store, policy, turns):
 def test_decoy_is_stable_and_never_verified(store):
     first = Call(bank(), store, UNKNOWN, RIGHT, RIGHT, RIGHT)
     kinds = bank().kinds
-    keys = [min(kinds[field].keyed(value)) for field, value in first.found.values.items()]
+    keys = [
+        min(kinds[field].keyed(value)) for field, value in first.found.candidates[0].values.items()
+    ]
     second = Call(bank(), store, UNKNOWN, *keys)
     assert [settle.decision for settle in second.all(do.Settle)] == ["accept"] * 3
     assert first.outcome == second.outcome == "rejected"
-    assert Call(bank(), store, "888888").found.values != first.found.values
+    assert (
+        Call(bank(), store, "888888").found.candidates[0].values != first.found.candidates[0].values
+    )
 
 
 def test_decoys_lack_answers_as_real_profiles_do(store):
     for index in range(10):
         store.profiles.put(f"20000{index}", PROFILE | {"zip": "94110" * (index % 2)})
     accounts = Accounts(bank(), store)
-    decoys = [accounts.find(do.LookUp(f"9{index:05}")) for index in range(60)]
+    decoys = [accounts.find(ByAccount(f"9{index:05}")).candidates[0] for index in range(60)]
     assert {"zip" in decoy.values for decoy in decoys} == {True, False}
 
 
@@ -98,7 +103,9 @@ def test_decoys_lack_what_real_profiles_cannot_be_asked(store):
 def test_decoys_are_not_modelled_on_the_profiles_of_another_hotline(store):
     store.profiles.put("12345678", {"surname": "Lee"})
     accounts = Accounts(bank(), store)
-    assert all(len(accounts.find(do.LookUp(f"9{n:05}")).values) == 3 for n in range(30))
+    assert all(
+        len(accounts.find(ByAccount(f"9{n:05}")).candidates[0].values) == 3 for n in range(30)
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,7 +174,7 @@ def test_a_value_that_only_looks_like_none_is_asked(store, format, text):
 
 
 @pytest.mark.parametrize(
-    "part", [do.Listen, do.LookUp, do.Charge, do.Verify, do.Settle, do.Conclude]
+    "part", [do.Listen, do.LookUp, do.Charge, do.Compare, do.Settle, do.Conclude]
 )
 def test_any_failure_ends_in_error(store, part):
     call = Call(bank(), store, ACCOUNT, RIGHT, RIGHT, RIGHT, fail=part)

@@ -80,14 +80,14 @@ def place(store, clock):
 def test_voice_and_answers_decide(place, speaker, turns, outcome, reason):
     call = place(speaker, *turns)
     assert (call.outcome, call.reason, len(call.steps) - 1) == (outcome, reason, len(turns))
-    assert call.all(do.LearnVoice) == [do.LearnVoice()] * (outcome == "verified")
+    assert call.all(do.LearnVoice) == [do.LearnVoice(ACCOUNT)] * (outcome == "verified")
 
 
 @pytest.mark.parametrize("speaker", [None, "off"])
 def test_voice_is_unused_by_default(place, speaker):
     call = place(speaker, IMPOSTOR, IMPOSTOR)
     assert (call.outcome, call.all(do.LearnVoice)) == ("verified", [])
-    assert {verify.voice for verify in call.all(do.Verify)} == {"ignore"}
+    assert {verify.voice for verify in call.all(do.Compare)} == {"ignore"}
 
 
 def test_the_best_voice_saves_one_hard_question_and_none_after_a_wrong_answer(place):
@@ -108,12 +108,12 @@ def test_provisional_print_cannot_lock_the_owner_out(place):
 
 def test_challenge_is_fresh_and_is_what_the_caller_heard(place):
     calls = [place(CHALLENGE, OWNER, OWNER, OWNER) for _ in range(4)]
-    asked = [call.all(do.Verify)[-1] for call in calls]
-    assert len({verify.value for verify in asked}) > 1
+    asked = [call.all(do.Compare)[-1] for call in calls]
+    assert len({verify.claims[0].value for verify in asked}) > 1
     assert asked[0].voice == "alone"
     words = bank().wording.digits
     heard = calls[0].all(do.Listen)[-1].prompts[-6:]
-    assert "".join(str(words.index(prompt)) for prompt in heard) == asked[0].value
+    assert "".join(str(words.index(prompt)) for prompt in heard) == asked[0].claims[0].value
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_challenge_is_fresh_and_is_what_the_caller_heard(place):
 def test_only_a_clear_yes_is_consent(place, turns, consent):
     call = place("require_both", NEWCOMER, NEWCOMER, *turns, confirmed=None)
     assert (call.outcome, call.steps[3]) == ("verified", "consent")
-    assert call.all(do.LearnVoice) == ([do.LearnVoice(consent)] if consent else [])
+    assert call.all(do.LearnVoice) == ([do.LearnVoice(ACCOUNT, consent)] if consent else [])
 
 
 def test_after_a_no_the_question_rests_for_half_a_year(place, clock):

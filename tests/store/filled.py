@@ -1,6 +1,6 @@
 """One of everything that a store can hold."""
 
-from ivr.store.attempts import Attempt
+from ivr.store.attempts import Guess
 from ivr.store.queries import ByNumber
 from ivr.store.voiceprints import Voiceprint
 
@@ -11,8 +11,6 @@ SECRETS = (*VALUES.values(), "print bytes", "upload state", "Ann Caller", "40001
 
 def fill(store):
     store.profiles.put("123456", VALUES)
-    store.attempts.charge(Attempt("123456", known=True))
-    store.attempts.charge(Attempt("4000111122223333", known=False))
     store.calls.start(
         "call",
         dialogue="bank",
@@ -21,6 +19,8 @@ def fill(store):
         display_name="Ann Caller",
         webhook=True,
     )
+    store.attempts.charge("call", Guess("zip", ("4000111122223333",), known=False, leg=1))
+    store.attempts.charge("call", Guess("zip", ("123456",), leg=2))
     store.calls.identify("call", "123456", known=True)
     store.calls.finish("call", "verified")
     store.voiceprints.record_consent("123456", True, "call")

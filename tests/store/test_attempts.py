@@ -4,46 +4,41 @@ import sys
 import pytest
 from sqlalchemy import Engine, event
 
-from ivr.store.attempts import Attempt
 from ivr.store.errors import StoreError
+from tests.store.counting import CountedCall, wrong_call
 from tests.store.together import together
 
 MINUTE = 60
 
 
-def answer(store, attempt, accepted=False):
-    """Whether the answer was scored."""
-    scored = store.attempts.charge(attempt)
-    if scored:
-        store.attempts.settle(attempt, accepted)
-    return scored
-
-
-def wrong_call(store, account="123456", known=True):
-    return answer(store, Attempt(account, known))
-
-
 def verified_call(store, account="123456"):
-    attempt = Attempt(account, known=True)
-    assert all(answer(store, attempt, accepted=True) for _ in range(3))
-    store.attempts.clear(attempt)
+    call = CountedCall(store, account)
+    assert all(call.answer(accepted=True) for _ in range(3))
+    call.end("verified")
+
+
+def miss(store, count):
+    """In two calls, since one alone may not reach the limit."""
+    calls = [CountedCall(store, "1"), CountedCall(store, "1")]
+    assert all(calls[index % 2].answer() for index in range(count))
+    return calls[0]
 
 
 def test_of_twelve_calls_at_once_on_three_servers_five_are_scored(store, open_store):
     servers = [store, open_store(), open_store()]
     assert sum(together(12, lambda n: wrong_call(servers[n % 3]))) == 5
     assert store.attempts.standing("123456").locked
-    assert not store.attempts.charge(Attempt("123-456", known=True))
+    assert not wrong_call(store, "123-456")
     assert wrong_call(store, "654321")
 
 
 def test_the_count_holds_across_processes_that_make_the_store_together(backend, data):
     script = """
 import sys, pathlib
-from ivr.store.attempts import Attempt
 from ivr.store.store import Store
+from tests.store.counting import wrong_call
 with Store.open(pathlib.Path(sys.argv[1])) as store:
-    print(sum(store.attempts.charge(Attempt("1", True)) for _ in range(4)))
+    print(sum(wrong_call(store) for _ in range(4)))
 """
     command = [sys.executable, "-c", script, data]
     assert sum(together(3, lambda _: int(subprocess.check_output(command)))) == 5
@@ -53,27 +48,26 @@ def test_parallel_calls_get_ten_answers_between_them(store, open_store):
     servers = [store, open_store()]
 
     def call(number):
-        attempt = Attempt("123456", known=True)
-        return sum(answer(servers[number % 2], attempt) for _ in range(6))
+        attempt = CountedCall(servers[number % 2])
+        return sum(attempt.answer() for _ in range(6))
 
     assert sum(together(4, call)) == 10
     assert store.attempts.standing("123456").locked
 
 
 def test_hanging_up_after_accepted_answers_counts(store):
-    scored = [answer(store, Attempt("1", known=True), accepted=True) for _ in range(6)]
+    scored = [CountedCall(store).answer(accepted=True) for _ in range(6)]
     assert scored == [True] * 5 + [False]
 
 
 def test_an_answer_that_is_never_settled_stays_counted(store):
-    attempt = Attempt("1", known=True)
-    assert sum(store.attempts.charge(attempt) for _ in range(12)) == 10
+    calls = [CountedCall(store), CountedCall(store)]
+    assert [sum(call.charge() for _ in range(12)) for call in calls] == [9, 1]
 
 
 def test_accepted_answers_do_not_use_up_the_ten(store):
-    attempt = Attempt("1", known=True)
-    assert all(answer(store, attempt) for _ in range(9))
-    assert all(answer(store, attempt, accepted=True) for _ in range(3))
+    attempt = miss(store, 9)
+    assert all(attempt.answer(accepted=True) for _ in range(3))
     assert not store.attempts.standing("1").locked
 
 
@@ -91,12 +85,11 @@ def test_the_lock_doubles_until_a_call_is_verified(store, clock):
 
 
 def test_the_owner_has_three_tries_after_a_lock_by_answers(store, clock):
-    attempt = Attempt("1", known=True)
-    assert all(answer(store, attempt) for _ in range(10))
+    attempt = miss(store, 10)
     clock.now += 15 * MINUTE
-    assert not answer(store, attempt)
-    later = Attempt("1", known=True)
-    assert sum(answer(store, later) for _ in range(5)) == 3
+    assert not attempt.answer()
+    later = CountedCall(store, "1")
+    assert sum(later.answer() for _ in range(5)) == 3
 
 
 def test_time_alone_clears_nothing(store, clock):
@@ -113,21 +106,24 @@ def test_the_fifth_call_can_still_be_verified(store):
 
 
 def test_a_call_that_outlives_a_clearing_is_counted_again(store):
-    waiting = Attempt("123456", known=True)
-    answer(store, waiting)
+    waiting = CountedCall(store)
+    waiting.answer()
     verified_call(store)
-    answer(store, waiting)
+    waiting.answer()
     assert store.attempts.standing("123456").calls_left == 4
 
 
 def test_only_a_verified_call_changes_the_draw_and_nothing_the_decoy(store):
-    before = store.attempts.standing("123456")
+    def standing():
+        return store.attempts.standings(["123456"], "bank")[0]
+
+    before = standing()
     assert not store.attempts.unlock("123456")
     assert all(wrong_call(store) for _ in range(5))
     assert store.attempts.unlock("123456")
-    assert store.attempts.standing("123456") == before
+    assert standing() == before
     verified_call(store)
-    after = store.attempts.standing("123456")
+    after = standing()
     assert after.draw_seed != before.draw_seed
     assert after.decoy_seed == before.decoy_seed != store.attempts.standing("654321").decoy_seed
 
@@ -153,10 +149,12 @@ def test_an_unknown_account_costs_the_same_statements_and_locks_alike(store):
         event.remove(Engine, "before_cursor_execute", note)
 
 
-@pytest.mark.parametrize("attempt", [Attempt("1", known=False, counted_in=0), Attempt("1", True)])
-def test_an_unknown_or_uncounted_call_is_never_verified(open_store, attempt):
+@pytest.mark.parametrize(("known", "accepted"), [(False, [True]), (True, []), (True, [False])])
+def test_an_unknown_or_uncounted_call_is_never_verified(open_store, known, accepted):
+    call = CountedCall(open_store(), known=known)
+    assert all(map(call.answer, accepted))
     with pytest.raises(StoreError):
-        open_store().attempts.clear(attempt)
+        call.end("verified")
 
 
 def test_only_the_oldest_unknown_accounts_are_forgotten(store, clock):

@@ -1,10 +1,10 @@
 import pytest
 
-from ivr.store.attempts import Attempt
 from ivr.store.backup import back_up, restore
 from ivr.store.errors import StoreError
 from ivr.store.keys import WrongKey, new_key
 from ivr.store.rotation import rotate
+from tests.store.counting import wrong_call
 from tests.store.filled import assert_filled, fill
 
 
@@ -30,7 +30,7 @@ def test_a_restore_undoes_no_revocation_deletion_or_lock(store, data, tmp_path):
     newer = store.tokens.create("desk", ["calls"])
     store.voiceprints.delete("123456")
     for _ in range(4):
-        store.attempts.charge(Attempt("123456", known=True))
+        wrong_call(store, "123456")
     restore(tmp_path / "backup", data, replace=True)
     assert store.tokens.find(issued["token"]) is None
     assert store.tokens.find(newer).name == "desk"

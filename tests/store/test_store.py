@@ -8,13 +8,13 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 from ivr.store import database
-from ivr.store.attempts import Attempt
 from ivr.store.errors import StoreError
 from ivr.store.profiles import InvalidProfile
 from ivr.store.records import Outcome
 from ivr.store.schema import metadata
 from ivr.store.statistics import tally_outcome
 from ivr.store.voiceprints import NoConsent
+from tests.store.counting import wrong_call
 from tests.store.filled import PRINT, fill
 from tests.store.together import together
 
@@ -38,11 +38,11 @@ def test_the_migrations_give_the_schema_and_a_newer_store_is_refused(store, open
 def test_a_lost_database_scores_nothing_and_comes_back(postgres, open_store, monkeypatch):
     monkeypatch.setenv("IVR_DATABASE_URL", postgres.new_database().replace("ivr@", "ivr:sesame@"))
     store = open_store()
-    store.attempts.charge(Attempt("1", known=True))
+    wrong_call(store, "1")
     postgres.stop()
     try:
         with pytest.raises(StoreError) as caught:
-            store.attempts.charge(Attempt("1", known=True))
+            wrong_call(store, "1")
     finally:
         postgres.start()
     assert "sesame" not in str(caught.value)
@@ -51,12 +51,12 @@ def test_a_lost_database_scores_nothing_and_comes_back(postgres, open_store, mon
 
 def test_a_full_disk_is_an_error_that_loses_no_attempt(open_store):
     store = open_store()
-    store.attempts.charge(Attempt("1", known=True))
+    wrong_call(store, "1")
     with store.vault.write() as transaction:
         transaction.execute(text("PRAGMA max_page_count = 1"))
     with pytest.raises(StoreError, match="full"):
         store.uploads.create(bytes(100_000), lifetime=1)
-    assert store.attempts.charge(Attempt("1", known=True))
+    assert wrong_call(store, "1")
     assert store.attempts.standing("1").calls_left == 3
 
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from ivr.dialogue.actions import LookUp
 from ivr.dialogue.definition import Lookup
 from ivr.store.errors import StoreError
+from ivr.store.queries import ByAccount
 from ivr.store.voiceprints import Voiceprint
 from ivr.web.backend import Backend
 from tests.web.hosting import BIRTH_DATE, KEYS, recording, wav
@@ -113,7 +113,7 @@ def test_an_unknown_account_gets_the_same_replies_and_the_same_lock(site, whole_
 
 def test_a_decoys_own_answers_never_verify(site, dialogues, whole_profiles):
     account = site.unknown_account()
-    values = site.hotline.accounts["example-bank"].find(LookUp(account)).values
+    values = site.hotline.accounts["example-bank"].find(ByAccount(account)).candidates[0].values
     attempt = site.begin(account)
     while question := attempt["question"]:
         kind = dialogues[0].kinds[question["field"]]
@@ -192,14 +192,14 @@ def test_a_faulty_request_leaves_the_attempt_as_it_was(site):
     assert site.answer(attempt, keys=KEYS["zip"])["decision"] == "accept"
 
 
-def test_a_failure_of_the_store_ends_in_error_and_stays_counted(site, monkeypatch):
+def test_a_failure_of_the_store_ends_in_error_and_costs_no_try(site, monkeypatch):
     def fail(*_):
         raise StoreError("The disk is full.")
 
     account = site.new_account()
     attempt = site.answer(site.begin(account), keys=KEYS["birth_date"])
     attempt = site.answer(attempt, keys=KEYS["zip"])
-    monkeypatch.setattr(site.store.attempts, "clear", fail)
+    monkeypatch.setattr("ivr.store.calls.clear_passed", fail)
     assert site.send(attempt, keys=KEYS["phone"]).status_code == 503
     assert site.store.calls.get(attempt["call_id"]).outcome == "error"
-    assert calls_left(site, account) == 4
+    assert calls_left(site, account) == 5

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, HTTPException, UploadFile
 from pydantic import ConfigDict, Field
 
+from ivr.call.line import Caller
 from ivr.dialogue.keypad import MAX_KEYS
 from ivr.dialogue.policies import Heard
 from ivr.speech.verdict import Decision
@@ -28,8 +29,10 @@ class NewAttempt(View):
     dialogue: str | None = None
     """Needed only if the server has several."""
     number: str = Field("", max_length=64)
-    """The calling number, for the call's record."""
+    """The calling number, for the call's record and for the limit on one number's failures."""
     display_name: str = Field("", max_length=200)
+    external_id: str = Field("", max_length=200)
+    """Your own id for the call, for its record, its webhook and the filter on calls."""
 
 
 class Answer(View):
@@ -62,8 +65,8 @@ class Attempt(View):
 async def begin_attempt(backend: TheBackend, new: NewAttempt) -> Attempt:
     """The reply is alike whether or not the account exists."""
     backend.check_room()
-    progress = await attempt.begin(backend, new.dialogue, new.account, new.number, new.display_name)
-    return _view(progress)
+    caller = Caller(**new.model_dump(exclude={"dialogue"}))
+    return _view(await attempt.begin(backend, new.dialogue, caller))
 
 
 @router.post("/{id}/answers")

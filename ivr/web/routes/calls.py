@@ -27,6 +27,7 @@ async def list_calls(
     account: Annotated[str | None, Query(max_length=MAX_ACCOUNT_LENGTH)] = None,
     outcome: Outcome | None = None,
     dialogue: DialogueFilter = None,
+    external_id: Annotated[str | None, Query(max_length=200)] = None,
     live: Annotated[bool, Query(description="Only calls with no outcome yet.")] = False,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$")] = None,
     limit: Limit = DEFAULT_LIMIT,
@@ -39,6 +40,7 @@ async def list_calls(
         account=account,
         outcome=outcome,
         dialogue=dialogue,
+        external_id=external_id,
         live=live,
     )
     return page(records, limit, Call.model_validate, lambda record: record.serial)
