@@ -1,12 +1,16 @@
 import pytest
 
-from tests.call.calls import scenario
+from tests.call.calls import BANK, scenario
+
+PROFILES = BANK.with_name("profiles.csv")
 
 
 @pytest.fixture
 def call(simulate):
     """Calls the example bank on a virtual clock."""
-    return lambda turns, **keys: simulate(**dict(scenario(turns, **keys)))
+    return lambda turns, **keys: simulate(
+        **{"dialogue": BANK, "profiles": PROFILES, "turns": turns, **keys}
+    )
 
 
 @pytest.fixture
