@@ -44,13 +44,13 @@ def networks(text: Any) -> list[Any]:
     return [ip_network(part, strict=False) for part in str(text).replace(",", " ").split()]
 
 
-def password(name: str, file: Path | None) -> str:
-    """Never an option, since other users of the machine can read a command line."""
-    variable = f"IVR_{name.upper()}_PASSWORD"
-    secret = file.read_text("utf-8-sig").rstrip("\r\n") if file else os.environ.get(variable)
-    if not secret:
-        raise click.UsageError(f"give a password in {variable} or with --{name}-password-file")
-    return secret
+def secret(name: str, file: Path | None) -> str:
+    """A secret is never an option, since other users of the machine can read a command line."""
+    variable = f"IVR_{name.upper().replace('-', '_')}"
+    text = file.read_text("utf-8-sig").rstrip("\r\n") if file else os.environ.get(variable)
+    if not text:
+        raise click.UsageError(f"give the secret in {variable} or with --{name}-file")
+    return text
 
 
 def _read_settings(context: click.Context, _: click.Parameter, path: Path | None) -> None:

@@ -18,6 +18,9 @@ from ivr.dialogue.loader import load_dialogues
 from ivr.store.store import Store
 from ivr.telephony.server import serving_sip
 from ivr.telephony.settings import Address, SipSettings, host_and_port
+from ivr.telephony.stream.audiosocket import AudioSocketSettings, serving_audiosocket
+from ivr.telephony.switchboard import Switchboard
+from ivr.web.twilio.settings import TwilioSettings
 from ivr.web.webhooks import sending_webhooks
 
 log = logging.getLogger(__name__)
@@ -34,6 +37,8 @@ def serve(
     http: Address | None,
     workers: int | None,
     drain_seconds: Seconds,
+    audiosocket: AudioSocketSettings | None,
+    twilio: TwilioSettings | None,
 ) -> None:
     dialogues = load_dialogues(paths)
     _allow_open_files(settings.max_calls * _FILES_FOR_A_CALL + _OTHER_FILES)
@@ -45,14 +50,21 @@ def serve(
         hotline = Hotline(dialogues, store, SpeechPool(workers))
         async with AsyncExitStack() as parts:
             await parts.enter_async_context(sending_webhooks(store, dialogues))
-            server = await parts.enter_async_context(serving_sip(hotline, settings, stack))
+            switchboard = Switchboard.of(hotline, settings.max_calls, settings.max_calls_per_peer)
+            sip = serving_sip(hotline, settings, stack, switchboard)
+            server = await parts.enter_async_context(sip)
+            addresses = {"sip": host_and_port(server.address)}
+            if audiosocket:
+                listening = serving_audiosocket(audiosocket, switchboard, store)
+                addresses["audiosocket"] = host_and_port(await parts.enter_async_context(listening))
             if http:
                 from ivr.web.server import serving_http
 
-                web = await parts.enter_async_context(serving_http(hotline, *http))
+                serving = serving_http(hotline, *http, switchboard, twilio)
+                web = await parts.enter_async_context(serving)
                 click.echo(web.greeting)  # It may hold the first token, so it is no log entry.
             parts.push_async_callback(hotline.close)  # First, while its BYEs can still be sent.
-            log.info("starting", extra={"sip": host_and_port(server.address)})
+            log.info("starting", extra=addresses)
             if not await _unless_signalled(hotline.start(), signals):
                 return
             gc.freeze()  # A full collection over all that start-up made would stall the tick.
@@ -60,7 +72,7 @@ def serve(
             log.info("ready", extra={"dial": server.uri(), "dialogues": names})
             await signals.get()
             log.info("draining", extra={"calls": len(hotline.calls)})
-            draining = asyncio.gather(hotline.drain(), server.switchboard.drain())
+            draining = asyncio.gather(hotline.drain(), switchboard.drain())
             await _unless_signalled(draining, signals, drain_seconds)
 
     with Store.open(data) as store:

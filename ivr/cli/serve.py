@@ -7,10 +7,12 @@ import click
 
 from ivr.cli import _options
 from ivr.cli._options import FILE
-from ivr.cli._serve_options import address, networks, password, port_range, setting, settings_file
+from ivr.cli._serve_options import address, networks, port_range, secret, setting, settings_file
 
 if TYPE_CHECKING:
     from ivr.telephony.settings import SipSettings
+    from ivr.telephony.stream.audiosocket import AudioSocketSettings
+    from ivr.web.twilio.settings import TwilioSettings
 
 _COUNT = click.IntRange(min=1)
 
@@ -21,6 +23,9 @@ _COUNT = click.IntRange(min=1)
 @_options.data
 @setting("--sip", type=address, default="127.0.0.1:5060", metavar="HOST:PORT", help="For calls.")
 @setting("--http", type=address, metavar="HOST:PORT", help="For the API, console and metrics.")
+@setting("--audiosocket", type=address, metavar="HOST:PORT", help="For Asterisk's AudioSocket.")
+@setting("--twilio-url", metavar="https://HOST", help="Where Twilio reaches --http.")
+@setting("--twilio-auth-token-file", type=FILE, help="Or set IVR_TWILIO_AUTH_TOKEN.")
 @setting("--sip-stack", type=click.Choice(["sippy", "pjsua2"]), default="sippy")
 @setting(
     "--trust",
@@ -41,7 +46,7 @@ _COUNT = click.IntRange(min=1)
 @setting("--tls-port", type=click.IntRange(0, 65535), default=5061, help="With a certificate.")
 @setting("--tls-certificate", type=FILE, help="Also listens for TLS (pjsua2 only).")
 @setting("--tls-key", type=FILE, help="The certificate's private key.")
-@setting("--max-calls", type=_COUNT, default=500, help="Calls at once; more get 503.")
+@setting("--max-calls", type=_COUNT, default=500, help="Calls at once; more are refused.")
 @setting("--max-calls-per-peer", type=_COUNT, help="From one address. [default: --max-calls]")
 @setting("--media-timeout", type=_COUNT, default=30, help="Seconds without RTP that end a call.")
 @setting("--drain-seconds", type=click.IntRange(min=0), default=300, help="Wait this long to stop.")
@@ -54,6 +59,7 @@ def command(dialogues: tuple[Path, ...], **options: Any) -> None:
     Each option can also be a variable: --rtp-ports is IVR_RTP_PORTS.
     """
     settings = _sip_settings(options)
+    audiosocket, twilio = _audiosocket_settings(options, settings), _twilio_settings(options)
 
     from ivr.call.logs import log_as_json
     from ivr.cli._serving import serve
@@ -67,7 +73,31 @@ def command(dialogues: tuple[Path, ...], **options: Any) -> None:
         http=options["http"],
         workers=options["workers"],
         drain_seconds=options["drain_seconds"],
+        audiosocket=audiosocket,
+        twilio=twilio,
     )
+
+
+def _audiosocket_settings(
+    options: dict[str, Any], sip: "SipSettings"
+) -> "AudioSocketSettings | None":
+    if not options["audiosocket"]:
+        return None
+    from ivr.telephony.stream.audiosocket import AudioSocketSettings
+
+    host, port = options["audiosocket"]
+    return AudioSocketSettings(host, port, sip.trusted_peers)
+
+
+def _twilio_settings(options: dict[str, Any]) -> "TwilioSettings | None":
+    if not options["twilio_url"]:
+        return None
+    if not options["http"]:
+        raise click.UsageError("--twilio-url needs --http, which your TLS proxy forwards to")
+    from ivr.web.twilio.settings import TwilioSettings
+
+    token = secret("twilio-auth-token", options["twilio_auth_token_file"])
+    return TwilioSettings(options["twilio_url"], token)
 
 
 def _sip_settings(options: dict[str, Any]) -> "SipSettings":
@@ -75,14 +105,14 @@ def _sip_settings(options: dict[str, Any]) -> "SipSettings":
 
     credentials = registration = tls = None
     if user := options["sip_user"]:
-        credentials = Credentials(user, password("sip", options["sip_password_file"]))
+        credentials = Credentials(user, secret("sip-password", options["sip_password_file"]))
     if account := options["register"]:
         uri = account if account.startswith(("sip:", "sips:")) else f"sip:{account}"
         named = uri.partition(":")[2].rpartition("@")[0]
         if ":" in named or not (user := options["register_user"] or named):
             raise click.UsageError("--register takes sip:USER@HOST, with no password in it")
-        secret = password("register", options["register_password_file"])
-        registration = Registration(uri, Credentials(user, secret))
+        password = secret("register-password", options["register_password_file"])
+        registration = Registration(uri, Credentials(user, password))
     if options["tls_certificate"] or options["tls_key"]:
         if not (options["tls_certificate"] and options["tls_key"]):
             raise click.UsageError("TLS needs both --tls-certificate and --tls-key")

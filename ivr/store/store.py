@@ -23,6 +23,7 @@ from ivr.store.profiles import Profiles
 from ivr.store.references import References
 from ivr.store.retention import Retention
 from ivr.store.statistics import Statistics
+from ivr.store.tickets import Tickets
 from ivr.store.tokens import Tokens
 from ivr.store.uploads import Uploads
 from ivr.store.vault import Clock, Vault
@@ -48,6 +49,7 @@ class Store:
         self.audit = Audit(vault)
         self.references = References(vault)
         self.outbox = Outbox(vault)
+        self.tickets = Tickets(vault)
         self.tokens = Tokens(vault)
         self.uploads = Uploads(vault)
         self.voiceprints = Voiceprints(vault)

@@ -8,11 +8,13 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.formparsers import MultiPartParser
 
+from ivr.telephony.switchboard import Switchboard
 from ivr.web import problems
 from ivr.web.backend import Backend
 from ivr.web.gate import MAX_UPLOAD_BYTES, Gate
 from ivr.web.routes import (
     attempts,
+    audiosocket,
     calls,
     dialogues,
     line,
@@ -23,16 +25,31 @@ from ivr.web.routes import (
     verify,
     voiceprints,
 )
+from ivr.web.routes import twilio as twilio_routes
+from ivr.web.twilio.settings import TwilioSettings
 from ivr.web.views import Event
 
 CONSOLE = Path(__file__).parent / "console"
-_RESOURCES = (calls, statistics, dialogues, profiles, locks, voiceprints, verify, attempts, line)
+_RESOURCES = (
+    calls,
+    statistics,
+    dialogues,
+    profiles,
+    locks,
+    voiceprints,
+    verify,
+    attempts,
+    line,
+    audiosocket,
+)
 
 # Starlette would move a large upload to a temporary file, and no audio may reach the disk.
 MultiPartParser.spool_max_size = MAX_UPLOAD_BYTES
 
 
-def make_app(backend: Backend) -> FastAPI:
+def make_app(
+    backend: Backend, switchboard: Switchboard, twilio: TwilioSettings | None = None
+) -> FastAPI:
     app = FastAPI(
         title="IVR",
         summary="Verifies callers by what they say.",
@@ -46,12 +63,14 @@ def make_app(backend: Backend) -> FastAPI:
         # Its spans and reports of invalid requests would carry accounts and answers.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.backend = backend
+    app.state.backend, app.state.switchboard, app.state.twilio = backend, switchboard, twilio
     app.add_middleware(Gate, backend=backend)
     problems.explain_errors(app)
     app.include_router(status.router)
     for resource in _RESOURCES:
         app.include_router(resource.router, prefix="/v1")
+    if twilio:
+        app.include_router(twilio_routes.router)
     app.mount("/console", StaticFiles(directory=CONSOLE))
 
     @app.get("/", include_in_schema=False)

@@ -55,7 +55,7 @@ class Gate:
         connection = HTTPConnection(asgi)
         is_upload = False
         try:
-            if asgi["type"] != "http" or not _is_public(asgi["path"]):
+            if _needs_token(asgi):
                 connection.state.token = await self._token(connection)
                 is_upload = _is_upload(connection)
             if is_upload and self._uploads >= MAX_UPLOADS_AT_ONCE:
@@ -120,9 +120,13 @@ def needs(*scopes: Scope) -> list[Any]:
     return [Security(_check_scopes, scopes=[scope.value for scope in scopes])]
 
 
-def _is_public(path: str) -> bool:
-    """Health, and the console's own files, which hold no data."""
-    return path in ("/", "/health") or path.startswith("/console/")
+def _needs_token(asgi: Asgi) -> bool:
+    """Health and the console's own files hold no data. Twilio's routes check its signature."""
+    path = asgi["path"]
+    is_public = asgi["type"] == "http" and (
+        path in ("/", "/health") or path.startswith("/console/")
+    )
+    return not (is_public or (asgi["app"].state.twilio and path.startswith("/twilio/")))
 
 
 def _secret(connection: HTTPConnection) -> str:

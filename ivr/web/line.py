@@ -1,28 +1,27 @@
-"""The browser's line: audio and keys over a WebSocket. docs/api.md has the messages."""
+"""The line at /v1/line, for browsers and voice agents. docs/api.md has its messages."""
 
-import asyncio
 import json
-from collections import deque
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from aiortp import RtpPacket
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
-from ivr.audio import FRAME_SAMPLES, FRAME_SECONDS
-from ivr.call.line import Caller, Listener
+from ivr.audio import SAMPLE_RATE, Pcm, Seconds
+from ivr.call.clock import frames
+from ivr.call.line import Caller
+from ivr.errors import IvrError
+from ivr.store.errors import StoreError
 from ivr.store.records import Outcome
-from ivr.telephony.media.inbound import Way
-from ivr.telephony.media.playback import Playback
-from ivr.telephony.media.receiver import Receiver
-from ivr.telephony.media.terms import CODECS
 from ivr.telephony.media.tick import Tick
+from ivr.telephony.stream.audio_format import AudioFormat
+from ivr.telephony.stream.line import Message, ProtocolError, StreamedLine, Transfer
+from ivr.web.backend import Backend
+from ivr.web.sockets import close_socket, read_message, write_message
 
-MAX_MESSAGE_BYTES = 4096
-_TRANSFER_FRAMES = round(10 / FRAME_SECONDS)
-_MAX_UNSENT = 250  # Five seconds of audio: a client that far behind is gone.
-_MESSAGES_A_TICK = 10
+# An agent that has not finished a prompt in this time is taken to have finished it.
+_SPEAKING_ALLOWANCE: Seconds = 10
+_SLOWEST_VOICE = 3  # Times the length of our own recording, on top of the allowance.
 
 
 class _Key(BaseModel):
@@ -35,133 +34,127 @@ class _Transferred(BaseModel):
     succeeded: bool
 
 
-_MESSAGE: TypeAdapter[_Key | _Transferred] = TypeAdapter(
-    Annotated[_Key | _Transferred, Field(discriminator="type")]
+class _Spoken(BaseModel):
+    type: Literal["spoken"]
+    id: int
+
+
+_MESSAGE: TypeAdapter[_Key | _Transferred | _Spoken] = TypeAdapter(
+    Annotated[_Key | _Transferred | _Spoken, Field(discriminator="type")]
 )
 
 
-class BrowserLine(Playback):
-    def __init__(self, socket: WebSocket, tick: Tick, caller: Caller) -> None:
-        super().__init__()
-        self.caller = caller
-        self._socket, self._tick = socket, tick
-        self._listener: Listener | None = None
-        self._receiver = Receiver()
-        self._frames_heard = 0
-        self._unsent: deque[bytes | str] = deque()
-        self._wake_sender = asyncio.Event()
-        self._transfer: tuple[str, int] | None = None  # Its outcome, and the tick it fails on.
+class WebSocketLine(StreamedLine):
+    """Sends the prompts as audio."""
 
-    def transfer(self, target: str, outcome: str, reference: str) -> None:
-        self._transfer = (outcome, self._receiver.inbound.now + _TRANSFER_FRAMES)
-        self.tell("transfer", target=target, outcome=outcome, reference=reference)
+    def __init__(
+        self,
+        socket: WebSocket,
+        backend: Backend,
+        tick: Tick,
+        caller: Caller,
+        audio_format: AudioFormat,
+    ) -> None:
+        super().__init__(tick, caller, audio_format)
+        self._socket, self._backend = socket, backend
 
-    def hang_up(self, outcome: str) -> None:
-        self.tell("ended", outcome=outcome)
-        self._let_go()
+    def tell(self, type: str, **facts: object) -> None:
+        self.send(json.dumps({"type": type, **facts}))
 
-    def tell(self, type: str, **facts: str) -> None:
-        if self._listener:
-            self._send(json.dumps({"type": type, **facts}))
-
-    def start(self, listener: Listener) -> None:
-        self._listener = listener
-        self._tick.add(self._step, self._fail)
-
-    async def carry(self) -> None:
-        """Returns when either side has ended the call."""
-        receiving = asyncio.create_task(self._receive_all())
+    async def read(self) -> None:
+        data = await read_message(self._socket)
+        if isinstance(data, bytes):
+            self.hear(data)
+            return
         try:
-            with suppress(WebSocketDisconnect):
-                await self._send_all()
-        finally:
-            receiving.cancel()
-            self._lose()
+            message = _MESSAGE.validate_json(data)
+        except ValidationError:
+            expected = "Expected audio, or a message of the type key, spoken or transferred."
+            raise ProtocolError(expected) from None
+        match message:
+            case _Key():
+                self.press(message.key)
+            case _Transferred():
+                self.end_transfer(message.succeeded)
+            case _Spoken():
+                self.on_spoken(message.id)
 
-    def _step(self) -> None:
-        was_playing, played = self.playing, self.next_frame()
-        if was_playing:
-            self._send(played.astype("<i2").tobytes())
-        heard, inbound = self._receiver.pull(), self._receiver.inbound
-        while inbound.keys and self._listener:
-            self._listener.on_key(inbound.keys.popleft())
-        if self._listener:
-            self._listener.on_audio(heard, played)
-        if self._transfer and inbound.now >= self._transfer[1]:
-            self._end_transfer(succeeded=False)
-        if len(self._unsent) > _MAX_UNSENT:
-            self._lose()
+    async def write(self, message: Message) -> None:
+        await write_message(self._socket, message)
 
-    async def _receive_all(self) -> None:
-        count = 0
-        try:
-            while (message := await self._socket.receive())["type"] == "websocket.receive":
-                if message.get("bytes") is not None:
-                    self._hear(message["bytes"])
-                else:
-                    self._obey(_MESSAGE.validate_json(message["text"]))
-                count += 1
-                if count % _MESSAGES_A_TICK == 0:  # A flood waits in its own socket.
-                    await asyncio.sleep(FRAME_SECONDS)
-        except (_WrongFrame, ValidationError):
-            self.tell("error", detail="Expected 320 bytes of audio, a key or a transfer's result.")
-        finally:
-            self._lose()
+    def send_audio(self, data: bytes) -> None:
+        self.send(data)
 
-    def _hear(self, frame: bytes) -> None:
-        """As a G.711 packet, so that it gets a phone call's buffering, and sounds like one."""
-        if len(frame) != 2 * FRAME_SAMPLES:
-            raise _WrongFrame
-        number = self._frames_heard = self._frames_heard + 1
-        packet = RtpPacket(
-            payload_type=0,
-            sequence_number=number % 2**16,
-            timestamp=number * FRAME_SAMPLES % 2**32,
-            payload=CODECS["PCMU"].encode(frame),
-        )
-        self._receiver.push_audio(packet)
+    def request_transfer(self, transfer: Transfer) -> None:
+        self.tell("transfer", **vars(transfer))
 
-    def _obey(self, message: _Key | _Transferred) -> None:
-        if isinstance(message, _Key):
-            self._receiver.inbound.key_down(message.key, Way.INFO)
-        else:
-            self._end_transfer(message.succeeded)
+    async def close(self) -> None:
+        if self.outcome:
+            facts = {"outcome": self.outcome, "account": await self._verified_account()}
+            await self.write(json.dumps({"type": "ended", **facts}))
+        await close_socket(self._socket)
 
-    def _end_transfer(self, succeeded: bool) -> None:
-        listener, transfer, self._transfer = self._listener, self._transfer, None
-        if listener and transfer:
-            if succeeded:
-                self.hang_up(transfer[0])
-            listener.on_transfer(succeeded)
+    def on_answered(self) -> None:
+        self.tell("answered", call_id=self.call_id)
 
-    def _send(self, message: bytes | str) -> None:
-        self._unsent.append(message)
-        self._wake_sender.set()
+    def on_interrupted(self) -> None:
+        self.tell("clear")
 
-    async def _send_all(self) -> None:
-        while self._listener or self._unsent:
-            await self._wake_sender.wait()
-            self._wake_sender.clear()
-            while self._unsent:
-                message = self._unsent.popleft()
-                kind = "text" if isinstance(message, str) else "bytes"
-                await self._socket.send({"type": "websocket.send", kind: message})
-        await self._socket.close()
+    def on_protocol_error(self, error: IvrError) -> None:
+        self.tell("error", detail=str(error))
 
-    def _fail(self) -> None:
-        self.tell("ended", outcome=Outcome.ERROR)
-        self._lose()
+    def on_spoken(self, prompt_id: int) -> None:
+        raise ProtocolError("Only a line with prompts=text takes the message spoken.")
 
-    def _lose(self) -> None:
-        if listener := self._let_go():
-            listener.on_hang_up()
-
-    def _let_go(self) -> Listener | None:
-        listener, self._listener = self._listener, None
-        self._tick.remove(self._step)
-        self._wake_sender.set()
-        return listener
+    async def _verified_account(self) -> str | None:
+        """Any other outcome must not tell whether an account exists."""
+        if self.outcome == Outcome.VERIFIED:
+            with suppress(StoreError):
+                record = await self._backend.run(self._backend.store.calls.get, self.call_id)
+                return record.account if record else None
+        return None
 
 
-class _WrongFrame(Exception):
-    pass
+class TextPromptLine(WebSocketLine):
+    """Sends the prompts as text, for an agent to say. They count as playing until it has."""
+
+    def __init__(
+        self,
+        socket: WebSocket,
+        backend: Backend,
+        tick: Tick,
+        caller: Caller,
+        audio_format: AudioFormat,
+    ) -> None:
+        super().__init__(socket, backend, tick, caller, audio_format)
+        self._unsent_words: list[str] = []
+        self._prompt_id = 0
+        self._speaking_frames = 0  # How much longer we wait for the agent to finish.
+
+    @property
+    def playing(self) -> bool:
+        return self._speaking_frames > 0
+
+    def play(self, audio: Pcm, text: str = "") -> None:
+        if text:
+            self._unsent_words.append(text)
+            time = _SLOWEST_VOICE * len(audio) / SAMPLE_RATE
+            self._speaking_frames += frames(time + (0 if self.playing else _SPEAKING_ALLOWANCE))
+
+    def stop_playing(self) -> None:
+        super().stop_playing()
+        self._unsent_words.clear()
+        self._speaking_frames = 0
+
+    def next_frame(self) -> Pcm:
+        """All that was queued since the last tick goes out as one prompt."""
+        self._speaking_frames = max(self._speaking_frames - 1, 0)
+        if self._unsent_words:
+            self._prompt_id += 1
+            self.tell("prompt", id=self._prompt_id, text=" ".join(self._unsent_words))
+            self._unsent_words.clear()
+        return super().next_frame()
+
+    def on_spoken(self, prompt_id: int) -> None:
+        if prompt_id == self._prompt_id and not self._unsent_words:
+            self._speaking_frames = 0

@@ -1,7 +1,7 @@
 """Every error has one form: the problem details of RFC 9457."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -15,6 +15,8 @@ from ivr.audio import AudioError
 from ivr.dialogue.interview import StaleAttempt
 from ivr.errors import IvrError
 from ivr.store.profiles import InvalidProfile
+from ivr.telephony.stream.uuids import UuidInUse
+from ivr.telephony.switchboard import NoDialogue, Unavailable
 from ivr.web.views import View
 
 log = logging.getLogger(__name__)
@@ -52,9 +54,13 @@ def explain(error: Exception) -> JSONResponse:
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            # Pydantic's own report would quote the input.
-            faults = error.errors()[:_MAX_LISTED]
-            return problem(422, "; ".join(f"{_place(f['loc'])}: {f['msg']}" for f in faults))
+            return problem(422, describe_faults(error.errors()))
+        case NoDialogue():
+            return problem(422, str(error))
+        case UuidInUse():
+            return problem(409, str(error))
+        case Unavailable():
+            return problem(503, str(error))
         case InvalidValue() | InvalidFormat() | InvalidProfile() | AudioError():
             return problem(422, str(error))
         case StaleAttempt():
@@ -63,6 +69,11 @@ def explain(error: Exception) -> JSONResponse:
             log.warning("A request could not be served: %s", error)
             return problem(503, "The store, the look-up or the speech workers failed: see the log.")
     return problem(500, "The server failed: see its log.")
+
+
+def describe_faults(faults: Sequence[Any]) -> str:
+    """The place and cause of each. Pydantic's own report would quote the input."""
+    return "; ".join(f"{_place(fault['loc'])}: {fault['msg']}" for fault in faults[:_MAX_LISTED])
 
 
 def explain_errors(app: FastAPI) -> None:

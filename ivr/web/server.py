@@ -8,17 +8,20 @@ from contextlib import AbstractContextManager, asynccontextmanager, closing, nul
 from dataclasses import dataclass, field
 
 import uvicorn
+from fastapi import FastAPI
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from ivr.call.hotline import Hotline
 from ivr.errors import IvrError
+from ivr.telephony.switchboard import Switchboard
 from ivr.web.app import make_app
 from ivr.web.backend import Backend
-from ivr.web.line import MAX_MESSAGE_BYTES
 from ivr.web.scopes import Scope
+from ivr.web.sockets import MAX_MESSAGE_BYTES
+from ivr.web.twilio.settings import TwilioSettings
 
 FIRST_TOKEN_NAME = "admin"
-MAX_CONNECTIONS = 500
+MAX_CONNECTIONS = 500  # Beside one for each call that the server may take.
 HEAD_SECONDS = 30
 _SHUTDOWN_SECONDS = 3
 
@@ -41,10 +44,17 @@ class Web:
 
 
 @asynccontextmanager
-async def serving_http(hotline: Hotline, host: str, port: int) -> AsyncIterator[Web]:
-    """Port 0 takes any free one."""
+async def serving_http(
+    hotline: Hotline,
+    host: str,
+    port: int,
+    switchboard: Switchboard | None = None,
+    twilio: TwilioSettings | None = None,
+) -> AsyncIterator[Web]:
+    """Port 0 takes any free one. Give it the `switchboard` of your other lines, if you have any."""
+    switchboard = switchboard or Switchboard.of(hotline)
     with _listen(host, port) as listener, closing(Backend(hotline)) as backend:
-        server = _Server(_configure(backend))
+        server = _Server(_configure(make_app(backend, switchboard, twilio), switchboard.max_calls))
         token = await backend.run(backend.store.tokens.create_first, FIRST_TOKEN_NAME, list(Scope))
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
@@ -86,16 +96,16 @@ class _Connection(H11Protocol):
             self.transport.close()
 
 
-def _configure(backend: Backend) -> uvicorn.Config:
+def _configure(app: FastAPI, max_calls: int) -> uvicorn.Config:
     config = uvicorn.Config(
-        make_app(backend),
+        app,
         lifespan="off",
         log_config=None,
         log_level=logging.WARNING,
         access_log=False,  # Paths hold accounts.
         server_header=False,
         proxy_headers=False,
-        limit_concurrency=MAX_CONNECTIONS,
+        limit_concurrency=MAX_CONNECTIONS + max_calls,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         http=_Connection,
         ws="websockets-sansio",

@@ -5,13 +5,19 @@ has `say`, `press`, `leave`, the frames `heard`, and an `ending` once the call i
 """
 
 import asyncio
+from contextlib import AsyncExitStack
 
+from ivr.call.hotline import Hotline
 from ivr.call.line import Caller
+from ivr.dialogue.loader import load_dialogue
+from ivr.resources import DIALOGUES
 from ivr.simulate.line import SimulatedLine
+from ivr.store.store import Store
 from ivr.telephony.media.playback import Playback
 from ivr.telephony.phone import Ending, Phone
 from ivr.telephony.settings import SipSettings
 from ivr.telephony.switchboard import Switchboard
+from tests.lines.streams import serving_streams
 
 PATIENCE_FRAMES = 3000
 
@@ -87,3 +93,29 @@ class SipRig:
         with self._runner:
             self._runner.run(self._phone.__aexit__())
             self._runner.run(self._stack.close())
+
+
+class StreamRig:
+    def __init__(self, far_end, burst=1):
+        self._runner, self._parts = asyncio.Runner(), AsyncExitStack()
+        self._far_end, self._burst, self._tasks = far_end, burst, []
+        dialogue = load_dialogue(DIALOGUES / "bank" / "dialogue.yaml")
+        hotline = Hotline([dialogue], self._parts.enter_context(Store.temporary()))
+        switchboard = Switchboard({"*": dialogue.name}, lambda *call: self._answerer(call[-1]))
+        serving = serving_streams(hotline, switchboard)
+        self._server = self._runner.run(self._parts.enter_async_context(serving))
+
+    def call(self, answerer, number, transfers):
+        self._answerer = answerer
+        options = {"burst": self._burst, "transfers": transfers}
+        far = self._far_end(self._server, number=number, dialled="hotline", **options)
+        self._tasks.append(self._runner.get_loop().create_task(far.run()))
+        return far
+
+    wait = SipRig.wait
+
+    def close(self):
+        with self._runner:
+            self._runner.run(self._parts.aclose())
+        for task in self._tasks:
+            task.result()

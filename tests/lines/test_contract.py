@@ -6,24 +6,31 @@ import numpy as np
 import pytest
 
 from ivr.telephony.pjsua2.stack import Pjsua2Stack
-from ivr.telephony.sippy import stack as sippy_stack
-from tests.lines.rigs import SimulatedRig, SipRig
-from tests.web.rig import BrowserRig
+from ivr.telephony.sippy.stack import SippyStack
+from tests.lines.rigs import SimulatedRig, SipRig, StreamRig
+from tests.lines.streams import AudioSocketClient, LineClient, TwilioClient
 
 AGENT, REFERENCE = "sip:agent@127.0.0.1", "0123456789abcdef" * 2
 
 
-@pytest.fixture(scope="module", params=["simulated", "sippy", "pjsua2", "browser"])
+RIGS = {
+    "simulated": SimulatedRig,
+    "sippy": lambda: SipRig(SippyStack),
+    "pjsua2": lambda: SipRig(Pjsua2Stack),
+    "browser": lambda: StreamRig(LineClient),
+    "audiosocket": lambda: StreamRig(AudioSocketClient),
+    "twilio-in-bursts": lambda: StreamRig(TwilioClient, burst=10),
+}
+# On the other lines a transfer cannot fail: the call returns to a dial plan, which rings the agent.
+WAIT_FOR_THE_AGENT = ["simulated", "sippy", "pjsua2", "browser"]
+NEEDS = {"pjsua2": "pjsua2", "twilio-in-bursts": "twilio"}
+
+
+@pytest.fixture(scope="module", params=RIGS)
 def rig(request):
-    if request.param == "pjsua2":
-        pytest.importorskip("pjsua2")
-    make = {
-        "simulated": SimulatedRig,
-        "sippy": lambda: SipRig(sippy_stack.SippyStack),
-        "pjsua2": lambda: SipRig(Pjsua2Stack),
-        "browser": BrowserRig,
-    }
-    with closing(make[request.param]()) as rig:
+    if request.param in NEEDS:
+        pytest.importorskip(NEEDS[request.param])
+    with closing(RIGS[request.param]()) as rig:
         yield rig
 
 
@@ -170,6 +177,7 @@ def test_a_transfer_carries_the_outcome_and_reference_and_ends_the_call(rig, con
     assert (ending.reference, desk.events) == (REFERENCE, ["transferred"])
 
 
+@pytest.mark.parametrize("rig", WAIT_FOR_THE_AGENT, indirect=True)
 def test_after_a_failed_transfer_the_call_goes_on(rig, connect):
     far, desk = connect(transfers=False)
     desk.do(lambda line: line.transfer(AGENT, "verified", REFERENCE))

@@ -1,52 +1,98 @@
-"""Calls a hotline from the browser."""
+"""A call over a WebSocket, from the console's telephone or from a voice agent."""
 
-from typing import Annotated
+import json
+from contextlib import suppress
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, WebSocket
+from fastapi import APIRouter, Depends, WebSocket
+from pydantic import ValidationError
+from starlette.requests import HTTPConnection
 
+from ivr.audio import SAMPLE_RATE
 from ivr.call.call import Call
-from ivr.call.line import Caller
 from ivr.call.timeline import Moment
+from ivr.dialogue.definition import Dialogue
+from ivr.dialogue.wording import all_prompts
+from ivr.errors import IvrError
 from ivr.store.records import Turn
-from ivr.web.backend import TheBackend
+from ivr.telephony.stream.audio_format import AudioFormat, Encoding
+from ivr.telephony.stream.request import NamedCallRequest
+from ivr.telephony.switchboard import NotAdmitted, Switchboard
+from ivr.web.backend import Backend, TheBackend
 from ivr.web.gate import check_scope
-from ivr.web.line import BrowserLine
+from ivr.web.line import TextPromptLine, WebSocketLine
+from ivr.web.problems import describe_faults
 from ivr.web.routes.dialogues import words
 from ivr.web.scopes import Scope
+from ivr.web.sockets import close_socket, write_message
 
 router = APIRouter()
 
 PROTOCOL = "ivr.line"
+LINE_NAME = "browser"
+
+
+async def _switchboard(connection: HTTPConnection) -> Switchboard:
+    switchboard: Switchboard = connection.app.state.switchboard
+    return switchboard
+
+
+TheSwitchboard = Annotated[Switchboard, Depends(_switchboard)]
+
+
+class LineRequest(NamedCallRequest):
+    encoding: Encoding = "pcm"
+    rate: int = SAMPLE_RATE
+    prompts: Literal["audio", "text"] = "audio"
+
+
+def peer_of(connection: HTTPConnection) -> str:
+    return connection.client.host if connection.client else ""
 
 
 @router.websocket("/line")
-async def line(
-    socket: WebSocket,
-    backend: TheBackend,
-    dialogue: str | None = None,
-    number: Annotated[str, Query(max_length=64)] = "",
-    display_name: Annotated[str, Query(max_length=200)] = "",
-) -> None:
+async def line(socket: WebSocket, backend: TheBackend, switchboard: TheSwitchboard) -> None:
     check_scope(socket, Scope.LINE)
     await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)
     try:  # Only now, since a page cannot read why a handshake failed.
-        chosen = backend.dialogue(dialogue)
-        backend.check_room()
-    except HTTPException as refusal:
-        await socket.send_json({"type": "error", "detail": refusal.detail})
-        await socket.close()
-        return
-    browser = BrowserLine(socket, backend.tick, Caller(number, display_name, chosen.name))
-    call = backend.hotline.answer(chosen, "browser", browser)
-    browser.start(call)
-    browser.tell("answered", call_id=call.id)
+        request = LineRequest.model_validate(dict(socket.query_params))
+        await _carry_call(socket, backend, switchboard, request)
+    except ValidationError as error:
+        await _refuse(socket, describe_faults(error.errors()))
+    except IvrError as error:
+        await _refuse(socket, str(error))
 
-    def caption(of: Call, moment: Moment) -> None:
-        if of is call and not isinstance(moment, Turn):
-            browser.tell("prompt", text=" ".join(map(words, moment)))
 
-    backend.hotline.watchers.append(caption)
-    try:
-        await browser.carry()
-    finally:
-        backend.hotline.watchers.remove(caption)
+async def _carry_call(
+    socket: WebSocket, backend: Backend, switchboard: Switchboard, request: LineRequest
+) -> None:
+    dialogue = request.route(switchboard)
+    kind = TextPromptLine if request.prompts == "text" else WebSocketLine
+    if kind is TextPromptLine:
+        _check_prompts_have_text(backend.dialogue(dialogue))
+    audio_format = AudioFormat(request.encoding, request.rate)
+    caller = request.caller(request.external_id)
+    line = kind(socket, backend, switchboard.tick, caller, audio_format)
+
+    def caption(call: Call, moment: Moment) -> None:
+        if call.id == line.call_id and kind is WebSocketLine and not isinstance(moment, Turn):
+            line.tell("prompt", text=" ".join(map(words, moment)))
+
+    with switchboard.admitted(LINE_NAME, peer_of(socket), dialogue) as answerer:
+        backend.hotline.watchers.append(caption)
+        try:
+            await line.run(answerer)
+        finally:
+            backend.hotline.watchers.remove(caption)
+
+
+def _check_prompts_have_text(dialogue: Dialogue) -> None:
+    for prompt in all_prompts(dialogue):
+        if prompt.audio and not prompt.text:
+            raise NotAdmitted(f"prompts: the recording {prompt.audio.name} has no text beside it")
+
+
+async def _refuse(socket: WebSocket, detail: str) -> None:
+    with suppress(ConnectionError):
+        await write_message(socket, json.dumps({"type": "error", "detail": detail}))
+    await close_socket(socket)

@@ -1,0 +1,1 @@
+"""Twilio Programmable Voice: signed webhooks, and audio by Media Streams."""
