@@ -9,6 +9,7 @@ from ivr.answers.aliases import is_latin
 from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import ANY_WORD, END, Grammar
 from ivr.answers.kind import InvalidValue, Kind
+from ivr.answers.letters import LETTERS
 from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import SMALL, TENS, any_number, cardinal, joined, ordinal, two_digits
 from ivr.answers.phrase import phrase_word
@@ -26,7 +27,6 @@ MAX_WORDS = 30
 
 _UNIT_WORDS = tuple(joined(["apartment", "unit", "suite", "flat"], ["", "number"]))
 _BOX_WORDS = tuple(joined(["P O box", "post office box", "box"], ["", "number"]))
-_UNIT_LETTERS = "ABCDEFGH"
 _ANY_DIRECTION = tuple(dict.fromkeys(DIRECTIONS.values()))
 # A caller may add one of these to a street that is stored without its type.
 _USUAL_TYPES = (
@@ -119,9 +119,9 @@ class _Wordings:
 
     def all(self) -> Rest:
         builder, parts = self.builder, self.parts
-        if not parts.street:
-            return builder.phrases(_BOX_WORDS, self._house(self._town(closed=True)))
         town = self._town(closed=True)
+        if not parts.street:
+            return builder.phrases(_BOX_WORDS, self._house(town))
         unit = self._unit(town, named=not parts.unit)
         closed = builder.either(town, unit)
         directions = [parts.direction] if parts.direction else _ANY_DIRECTION
@@ -130,14 +130,15 @@ class _Wordings:
         after_name = builder.either(
             builder.phrases(types, builder.optional(directions, closed)),
             builder.phrases(directions, closed),
-            self._unit(town, named=True),
+            self._unit(town),
             self._town(closed=False),
         )
         street = builder.optional(directions, self._street(after_name))
         house = builder.optional(["number"], self._house(street))
         building = self._in_order(parts.building, house, optional=False)
         first = builder.either(house, building)
-        return builder.either(first, self._unit(builder.optional(["at"], first), named=True))
+        # A longer unknown flat could swallow the start of the house number.
+        return builder.either(first, self._unit(builder.optional(["at"], first), most_words=1))
 
     def _house(self, then: Rest) -> Rest:
         for word in reversed(self.parts.house):
@@ -145,8 +146,7 @@ class _Wordings:
                 then = self.builder.optional(["and a half"], then)
             else:
                 then = self._word(word, then)
-        is_unit = self.parts.street and self.parts.house[0][0].isdecimal() and not self.parts.unit
-        return self.builder.optional(_UNIT_WORDS[::2] if is_unit else [], then)
+        return self.builder.optional(_UNIT_WORDS if self.parts.house_is_unit else [], then)
 
     def _street(self, then: Rest) -> Rest:
         builder, street = self.builder, self.parts.street
@@ -163,26 +163,47 @@ class _Wordings:
             then = builder.either(self._word(word, then), builder.phrases(others, then))
         return then
 
-    def _unit(self, then: Rest, named: bool) -> Rest:
+    def _unit(self, then: Rest, named: bool = True, most_words: int = 3) -> Rest:
         builder = self.builder
         if self.parts.unit:
             label = self._word(self.parts.unit, then)
         else:
-            letter = builder.phrases(_UNIT_LETTERS, then)
-            label = builder.either(
-                letter, _short_number(builder, self.locale, builder.either(then, letter))
-            )
+            letter = builder.phrases(LETTERS, then)
+            label = builder.either(letter, self._number(most_words, builder.either(then, letter)))
         words = [*_UNIT_WORDS, "number"]
         return builder.phrases(words if named else ["", *words], label)
 
     def _town(self, closed: bool) -> Rest:
         """Straight after the street's name, an unknown word could be more of that name."""
-        builder = self.builder
-        if self.parts.town:
-            town = self._in_order(self.parts.town, END, optional=True)
-            return builder.either(END, builder.optional(["in"], town))
-        town = builder.fork((ANY_WORD, builder.optional([ANY_WORD])))
+        builder, stored = self.builder, self.parts.town
+        postcode = None if re.search("[0-9]", "".join(stored)) else self._any_postcode()
+        end = builder.either(END, postcode)
+        if stored:
+            town = builder.optional(["in"], self._in_order(stored, end, optional=True))
+            return builder.either(END, town)
+        town = builder.fork((ANY_WORD, builder.optional([ANY_WORD], end)))
         return builder.fork(("", END), ("in", town), ("", town if closed else None))
+
+    def _any_postcode(self) -> Rest:
+        builder, conventions = self.builder, CONVENTIONS[self.locale]
+        digits = [*conventions.zeros, *SMALL[1:10]]
+        if not conventions.lettered_postcodes:
+            zip_code: Rest = END
+            for _ in range(5):
+                zip_code = builder.phrases(digits, zip_code)
+            return zip_code
+        inward = builder.phrases(digits, builder.phrases(LETTERS, builder.phrases(LETTERS)))
+        district = self._number(2, inward)
+        return builder.phrases(LETTERS, builder.optional(LETTERS, district))
+
+    def _number(self, most_words: int, then: Rest) -> Rest:
+        """Any number of a few words, which are too few to hide a second address."""
+        builder = self.builder
+        words = [*CONVENTIONS[self.locale].zeros, *SMALL[1:], *TENS.values()]
+        number = builder.phrases(words, then)
+        for _ in range(most_words - 1):
+            number = builder.phrases(words, builder.either(then, number))
+        return number
 
     def _in_order(self, words: Words, then: Rest, optional: bool) -> Rest:
         """At least one of the words, or else all of them."""
@@ -205,20 +226,11 @@ class _Wordings:
         return then
 
 
-def _short_number(builder: Builder, locale: Locale, then: Rest) -> Rest:
-    """Up to three number words, which is any flat but too few to hide a second address."""
-    words = [*CONVENTIONS[locale].zeros, *SMALL[1:], *TENS.values()]
-    number = builder.phrases(words, then)
-    for _ in range(2):
-        number = builder.phrases(words, builder.either(then, number))
-    return number
-
-
 @cache
 def _rivals(locale: Locale) -> Grammar:
     """A loose loop, since the parts come in many orders."""
     builder = Builder()
     ordinals = [ordinal(number) for number in (*range(1, 20), *range(20, 101, 10))]
-    also = [ANY_WORD, *_UNIT_WORDS, *_BOX_WORDS, *_UNIT_LETTERS, *_ANY_DIRECTION, *_USUAL_TYPES]
+    also = [ANY_WORD, *_UNIT_WORDS, *_BOX_WORDS, *LETTERS, *_ANY_DIRECTION, *_USUAL_TYPES]
     also += [*ordinals, *CONVENTIONS[locale].repeats, "ave", "number", "and a half"]
     return builder.finish(any_number(builder, locale, END, also, between=["in", "at", "dash"]))

@@ -37,6 +37,7 @@ class AddressParts:
     direction: str = ""
     street_type: str = ""
     unit: str = ""  # Such as "4b".
+    house_is_unit: bool = False  # As in "Flat 3 Rose Court".
     building: Words = ()  # Whatever comes before the house.
     town: Words = ()  # Whatever comes after the street, with any state or postcode.
 
@@ -57,9 +58,11 @@ def read_address(text: str, locale: Locale) -> AddressParts:
     line, _, town = rest.partition(",")
     read_street = _british_street if british else _american_street
     parts = _with_a_name(read_street(AddressParts(house), _words(line)))
+    house_is_unit = house == (unit,) and not _HOUSE.search(text)
     return replace(
         parts,
-        unit="" if house == (unit,) and not _HOUSE.search(text) else unit,
+        unit="" if house_is_unit else unit,
+        house_is_unit=house_is_unit,
         building=building,
         town=parts.town + _words(" ".join([town, *postcode])),
     )

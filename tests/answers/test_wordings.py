@@ -105,13 +105,17 @@ CASES = [
      "seven juniper boulevard in boise", "juniper boulevard; nine oh seven; ninety seven juniper; "
      "nine oh seven east juniper; nine oh seven juniper road; nine oh seven juniper suite two"),
     ("address", US, "60 Alder", "sixty north alder drive apartment two C; sixty alder lane in "
-     "tacoma", "sixty alder tree lane; sixty one alder"),
+     "tacoma; sixty alder lane tacoma nine eight four oh two; unit two sixty alder",
+     "unit two one sixty alder; sixty alder tree lane; sixty one alder"),
     ("address", US, "15 E 63 St", "fifteen east sixty third street", "fifteen east sixty street"),
     ("address", US, "P.O. Box 77", "P O box seventy seven; box double seven", "seventy seven"),
     ("address", GB, "Flat 2, 9b St Marys Cres, York YO1 7HH", "nine B saint marys crescent; "
      "flat two nine B saint marys crescent york Y O one seven double H; "
      "number nine B saint marys flat two", "nine saint marys crescent; two saint marys crescent"),
     ("address", GB, "Yew Lodge, Kiln Lane", "yew lodge kiln lane", "kiln lane; yew lodge"),
+    ("address", GB, "Flat 6 Kiln Ct", "flat six kiln court; six kiln court ely C B seven four A B",
+     "kiln court"),
+    ("address", GB, "217 Kiln Rd", "two seventeen kiln road", "flat two seventeen kiln road"),
     ("address", GB, "4 The Parade", "four the parade", "four the"),
 ]  # fmt: skip
 
