@@ -1,8 +1,8 @@
 """Carries out LookUp, the same way whether it finds no account, one or several."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from random import Random
+from typing import Literal
 
 from ivr.answers.kind import InvalidValue
 from ivr.answers.missing import expected_value
@@ -10,12 +10,23 @@ from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.drawing import can_pass
 from ivr.dialogue.events import Candidate, Found, Voiceprint
 from ivr.dialogue.profile_source import ProfileSource
+from ivr.dialogue.scoring import CHALLENGE
+from ivr.store.aliases import aliases, keypad_form
 from ivr.store.attempts import Standing
 from ivr.store.calling_numbers import LimitedNumber
-from ivr.store.queries import Query
+from ivr.store.queries import ByAccount, ByKeys, ByNumber, BySearch, Query
 from ivr.store.store import Store
 
+MAX_CANDIDATES = 6
 ASK_CONSENT_AGAIN_SECONDS = 180 * 24 * 3600
+
+
+def most_candidates(dialogue: Dialogue, query: Query) -> int:
+    """A look-up that matches more profiles than this finds none."""
+    exact = isinstance(query, ByAccount) or (
+        isinstance(query, ByKeys) and not dialogue.accounts_have_letters
+    )
+    return 1 if exact else MAX_CANDIDATES
 
 
 class Accounts:
@@ -29,31 +40,64 @@ class Accounts:
 
     def find(self, query: Query, number: LimitedNumber | None = None) -> Found:
         """Every branch does the same work, so that the time taken tells nothing."""
-        size = 1
+        size, attempts = most_candidates(self._dialogue, query), self._store.attempts
         profiles = {one.account: one.values for one in self._source.find(query, limit=size)}
         accounts = list(profiles) or [query.name]
         places = accounts + [query.name] * (size - len(accounts))
-        standings = self._store.attempts.standings([query.name, *places], self._dialogue.name)
-        seed = standings.pop(0).decoy_seed
+        counted, watched = self._counts_of(query)
+        names = [query.name, *counted, *watched, *places]
+        standings = dict(zip(names, attempts.standings(names, self._dialogue.name), strict=True))
+        seed = standings[query.name].decoy_seed
         padding = [self._invent(seed + place) for place in range(size)]
-        decoy = self._with_gaps(padding[0], query.name)
+        decoy = self._with_gaps(padding[0], keypad_form(query.name))
         candidates = [
-            self._candidate(account, profiles.get(account, decoy), standing)
-            for account, standing in zip(places, standings, strict=True)
+            self._candidate(account, profiles.get(account, decoy), standings[account])
+            for account in places
         ][: len(accounts)]
-        locked = all(candidate.locked for candidate in candidates)
-        allowed = not number or self._store.attempts.number_allows(number, query.name)
+        locked = {name for name in (*counted, *watched) if self._is_locked(standings[name], decoy)}
+        all_locked = all(candidate.locked for candidate in candidates)
+        tell_lock: Literal["now", "on_failure", "when_met", "never"] = "when_met"
+        if isinstance(query, ByNumber):
+            tell_lock = "never"
+        elif not counted:
+            tell_lock = "now" if all_locked else "when_met"
+        elif locked & {counted[0], *watched} and (all_locked or not profiles):
+            tell_lock = "now"
+        elif counted[-1] in locked and len(counted) > 1:
+            tell_lock = "on_failure"
         return Found(
             tuple(candidates),
             decoy=not profiles,
             padding=tuple(padding),
             sought=query.name,
-            tell_lock="now" if locked else "when_met",
-            number_limited=not allowed,
+            queries=counted,
+            tell_lock=tell_lock,
+            number_limited=number is not None and not attempts.number_allows(number, query.name),
         )
 
     def close(self) -> None:
         self._source.close()
+
+    def _counts_of(self, query: Query) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The counts that this look-up is charged to beside its candidates', and those it heeds.
+
+        If only the candidates were counted, locking an account by its number and then hearing
+        `locked` after a search would show that the search had found it.
+        """
+        if isinstance(query, BySearch):
+            return (query.name,), ()
+        if isinstance(query, ByNumber) or not self._dialogue.accounts_have_letters:
+            return (), ()
+        names = aliases(query.name)
+        if isinstance(query, ByKeys):
+            return (names.keyed, names.either), ()
+        return (names.spelled, names.either), (names.keyed,)
+
+    def _is_locked(self, standing: Standing, values: Mapping[str, str]) -> bool:
+        """A question's own lock matters only if the policy cannot do without that question."""
+        shut, candidate = standing.locked_questions, Candidate("", values, standing.draw_seed)
+        needed = not shut.isdisjoint(values) and not can_pass(self._dialogue, candidate, shut)
+        return standing.wholly_locked or needed
 
     def _invent(self, seed: int) -> dict[str, str]:
         return {
@@ -75,18 +119,14 @@ class Accounts:
             ).getrandbits(128)
             for field in self._kinds
         }
-        candidate = Candidate(
-            account,
-            self._askable(profile),
-            standing.draw_seed,
-            seeds,
-            voiceprint=self._voiceprint(account),
-        )
-        shut = standing.locked_questions.intersection(candidate.values)
-        needed = bool(shut) and not can_pass(self._dialogue, candidate, without=shut)
-        if standing.wholly_locked or needed:
-            return replace(candidate, locked=True)
-        return replace(candidate, locked_questions=shut)
+        values, voiceprint = self._askable(profile), self._voiceprint(account)
+        speaker = self._dialogue.speaker
+        voice_decides = speaker and speaker.mode != "report" and voiceprint is Voiceprint.CONFIRMED
+        voice_locked = bool(voice_decides) and CHALLENGE in standing.locked_questions
+        locked = voice_locked or self._is_locked(standing, values)
+        # A locked candidate is asked everything, so that it drops out unnoticed.
+        skipped = frozenset() if locked else standing.locked_questions
+        return Candidate(account, values, standing.draw_seed, seeds, locked, skipped, voiceprint)
 
     def _askable(self, profile: Mapping[str, str]) -> dict[str, str]:
         values = {}

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from ivr.answers.kind import Kind, Locale
+from ivr.dialogue.identification import Identify
 from ivr.dialogue.lookup.definition import Lookup
 from ivr.dialogue.parts import (
     OneOrMore,
@@ -19,7 +20,7 @@ from ivr.dialogue.parts import (
     Word,
 )
 from ivr.dialogue.phrases import Wording
-from ivr.dialogue.steps import MAX_TRIES, Identify, Question, Step, Tries
+from ivr.dialogue.steps import MAX_TRIES, Question, Step, Tries
 from ivr.speech.verdict import Level
 
 MAX_QUESTIONS = 50
@@ -154,7 +155,11 @@ class Dialogue(Section):
     @field_validator("identify")
     @classmethod
     def _identify_inherits(cls, step: Identify, info: ValidationInfo) -> Identify:
-        return _inherit(step, info.data)
+        step = _inherit(step, info.data)
+        shared = step.shared_with_steps()
+        parts = tuple(_inherit(part, shared) for part in step.parts)
+        search = tuple(_inherit(field, shared) for field in step.search)
+        return step.model_copy(update={"parts": parts, "search": search})
 
     @field_validator("questions")
     @classmethod
@@ -185,7 +190,7 @@ class Dialogue(Section):
 
     @property
     def search_kinds(self) -> dict[str, Kind]:
-        return {step.field: step.kind for step in getattr(self.identify, "search", ())}
+        return {step.field: step.kind for step in self.identify.search}
 
     @property
     def searches_store(self) -> bool:
@@ -197,7 +202,17 @@ class Dialogue(Section):
 
     @property
     def account_kind(self) -> Kind:
-        return self.identify.kind
+        return self.identify.account_kind
+
+    @property
+    def account_parts(self) -> dict[str, Kind]:
+        """The fields that make up the account, in order, if it is asked for in parts."""
+        return {part.field: part.kind for part in self.identify.parts}
+
+    @property
+    def steps(self) -> dict[str, Step]:
+        """All that the file has the hotline ask, by the name of each step."""
+        return self.identify.steps | {question.field: question for question in self.questions}
 
     @property
     def ask(self) -> int:
@@ -213,6 +228,7 @@ class Dialogue(Section):
 
 def _inherit(step: AnyStep, dialogue: dict[str, Any]) -> AnyStep:
     """Keys of the dialogue that were invalid are absent, and reported by themselves."""
-    shared = {key: dialogue[key] for key in ("locale", "level", "tries") if key in dialogue}
+    keys = ("locale", "level", "tries", "input")
+    shared = {key: dialogue[key] for key in keys if key in dialogue}
     timeouts = step.timeouts.inheriting(**dict(dialogue.get("timeouts", ())))
     return step.inheriting(**shared).model_copy(update={"timeouts": timeouts})

@@ -47,7 +47,7 @@ def redraw(dialogue: Dialogue, candidates: Sequence[Candidate], asked: Queue) ->
 
 def joint_seed(seeds: Iterable[int]) -> int:
     """One candidate's own seed, or for several a seed that changes whenever one of theirs does."""
-    return sum(seeds)
+    return sum(set(seeds))
 
 
 def can_pass(dialogue: Dialogue, candidate: Candidate, without: Collection[str] = ()) -> bool:

@@ -100,6 +100,12 @@ class Interview:
         return {field for field, mark in marks if field and mark.passed}
 
     @property
+    def doubted(self) -> list[str]:
+        """The accounts whose answers passed, but whose voiceprint did not match."""
+        endings = (fusion.MISMATCH, fusion.DOUBTED)
+        return [candidate.account for candidate, score in self._all() if score.ending in endings]
+
+    @property
     def challenge_due(self) -> bool:
         """The answers have passed, and only the voice challenge stands before `verified`."""
         return self.ending == _CHALLENGE_DUE

@@ -41,6 +41,8 @@ class Wording(Section):
     """Ends a call that no transfer could hand on."""
     this_number: Prompt = Prompt(text="Is this about the account for the phone you are using?")
     """Asks whether to find the account by the calling number."""
+    another_way: Prompt = Prompt(text="Let's find your account another way.")
+    """Comes before the search, and before the account number after the calling number failed."""
     i_heard: Prompt = Prompt(text="I heard")
     """Comes before the digits of a read-back."""
     is_that_right: Prompt = Prompt(text="Is that right?")

@@ -16,6 +16,7 @@ _RESERVED = ("account", "this_number", "read_back", "challenge", "consent")
 
 
 def broken_rules(dialogue: Dialogue) -> Faults:
+    yield from _identification(dialogue)
     yield from _questions(dialogue)
     yield from _policy(dialogue)
     if dialogue.voice not in VOICES:
@@ -29,6 +30,20 @@ def broken_rules(dialogue: Dialogue) -> Faults:
     yield from broken_lookup_rules(dialogue)
 
 
+def _identification(dialogue: Dialogue) -> Faults:
+    seen: set[str] = set()
+    for key in ("parts", "search"):
+        for index, step in enumerate(getattr(dialogue.identify, key)):
+            place = ("identify", key, index, "field")
+            if step.field in seen:
+                yield place, f"'{step.field}' is asked for twice: remove one of them"
+            elif step.field in _RESERVED and (key, step.field) != ("parts", "account"):
+                yield place, f"'{step.field}' is the name of another step: rename the column"
+            if not (step.takes_speech or step.takes_keys):
+                yield place, f"'{step.field}' has letters, so it must be said: set its 'input'"
+            seen.add(step.field)
+
+
 def _questions(dialogue: Dialogue) -> Faults:
     seen: dict[str, int] = {}
     for index, question in enumerate(dialogue.questions):
@@ -37,7 +52,7 @@ def _questions(dialogue: Dialogue) -> Faults:
             yield place, f"'{field}' cannot be a question's field: ask for another column"
         elif field in seen:
             yield place, f"question {seen[field]} asks for '{field}' too: remove one of them"
-        elif field == dialogue.identify.calling_number:
+        elif field == dialogue.identify.calling_number or field in dialogue.identify.steps:
             yield place, f"'{field}' finds the account, so it proves nothing: ask for another"
         if question.locale != dialogue.locale:
             yield ("questions", index, "locale"), "a dialogue has one locale: set it at the top"

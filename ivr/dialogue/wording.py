@@ -66,14 +66,18 @@ def challenge(dialogue: Dialogue, length: int) -> Step:
 
 def is_keypad_only(dialogue: Dialogue) -> bool:
     """Then nothing at all is asked by voice, so the prompts may be in any language."""
-    return not any(step.takes_speech for step in (dialogue.identify, *dialogue.questions))
+    return not any(step.takes_speech for step in dialogue.steps.values())
+
+
+def reads_back(dialogue: Dialogue) -> bool:
+    return any(step.takes_speech for step in dialogue.identify.account_steps.values())
 
 
 def all_steps(dialogue: Dialogue) -> list[Step]:
     """Everything that the machine can ask in this dialogue."""
     words, speaker = dialogue.wording, dialogue.speaker
-    steps: list[Step] = [dialogue.identify, *dialogue.questions]
-    if dialogue.identify.takes_speech:
+    steps: list[Step] = list(dialogue.steps.values())
+    if reads_back(dialogue):
         steps.append(yes_or_no(dialogue, words.is_that_right))
     if dialogue.identify.calling_number:
         steps.append(yes_or_no(dialogue, words.this_number))
@@ -97,7 +101,9 @@ def all_prompts(dialogue: Dialogue) -> set[Prompt]:
         prompts |= {words.connecting, words.transfer_failed, words.call_again}
         if dialogue.fallback:
             prompts.add(words.trying_fallback)
-    if dialogue.identify.takes_speech:
+    if dialogue.identify.calling_number or dialogue.identify.search:
+        prompts.add(words.another_way)
+    if reads_back(dialogue):
         prompts |= {words.i_heard, *words.digits}
         prompts.update(words.letters if isinstance(dialogue.account_kind, Code) else ())
     if speaker and speaker.challenge:
