@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import click
 
@@ -37,6 +38,13 @@ def _encoding(name: str) -> str:
     return name
 
 
+def _time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"{name} is no time zone: try Europe/London or America/Chicago") from None
+
+
 @command.command("import")
 @click.argument("file", type=_options.FILE)
 @click.option("--dialogue", type=_options.FILE, help="Check each value against its question.")
@@ -53,14 +61,20 @@ def _encoding(name: str) -> str:
 @click.option(
     "--date-order",
     type=click.Choice(["DMY", "MDY"], case_sensitive=False),
-    help="How to read 03/04/1985.  [default: as the column shows, or else by the locale]",
+    help="How to read 03/04/1985.  [default: by the locale]",
 )
 @click.option(
     "--encoding",
     type=_encoding,
-    default="utf-8-sig",
     metavar="NAME",
-    help="Of a text file, such as cp1252 or utf-16.  [default: UTF-8]",
+    help="Of a text file, such as cp1252.  [default: UTF-8, or UTF-16 with a byte order mark]",
+)
+@click.option("--sheet", metavar="NAME", help="Of a workbook that has a table on several sheets.")
+@click.option(
+    "--time-zone",
+    type=_time_zone,
+    metavar="NAME",
+    help="Where dates that are written as times in UTC fall, such as America/Chicago.",
 )
 @click.option("--dry-run", is_flag=True, help="Check everything, and change nothing.")
 @_options.data
@@ -73,8 +87,8 @@ def import_(file: Path, dialogue: Path | None, dry_run: bool, data: Path, **expe
     from ivr.store.importing.columns import Expectations
     from ivr.store.importing.importer import import_profiles
     from ivr.store.store import Store
-    from ivr.tables.formats import WrongEncoding
-    from ivr.tables.table import NoHeader
+    from ivr.tables.table import NoHeader, SeveralSheets
+    from ivr.tables.text_files import WrongEncoding
 
     if dialogue:
         from ivr.dialogue.loader import load_dialogue
@@ -89,10 +103,13 @@ def import_(file: Path, dialogue: Path | None, dry_run: bool, data: Path, **expe
         except NoHeader as error:
             hint = 'If it has another name, add --map "COLUMN=account".'
             raise click.ClickException(f"{error} {hint}") from error
+        except SeveralSheets as error:
+            hint = "Name one with --sheet. To import several, run this once for each."
+            raise click.ClickException(f"{error} {hint}") from error
         except WrongEncoding as error:
             raise click.ClickException(
                 f"{error} To import it as it is, add --encoding cp1252 for Excel's plain "
-                '"CSV" in Western languages, or --encoding utf-16 for its "Unicode Text".'
+                '"CSV" in Western languages.'
             ) from error
     total = report.added + report.updated
     click.echo(

@@ -15,7 +15,7 @@ from sqlalchemy import select
 
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.kinds import format_keys, make_kind
-from ivr.answers.missing import is_placeholder
+from ivr.answers.missing import is_marker
 from ivr.answers.text import on_keys
 from ivr.store.accounts import Account
 from ivr.store.cipher import Cipher
@@ -49,7 +49,7 @@ class Search:
         parsed = {}
         for field, kind in self.kinds.items():
             text = values.get(field)
-            if not text or is_placeholder(text, kind):
+            if not text or is_marker(text, kind):
                 return None
             try:
                 parsed[field] = kind.parse(text)

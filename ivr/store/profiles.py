@@ -21,7 +21,7 @@ Values = dict[str, str]
 MAX_FIELDS = 200
 MAX_VALUE_LENGTH = 1000
 _MAX_PICKS = 20
-_SURROGATE = re.compile("[\ud800-\udfff]")
+HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 # An import writes `pending` in many short transactions, and then publishes all of it in one.
 _PUBLISHED = select(settings.c.import_state).scalar_subquery() == "published"
@@ -55,7 +55,7 @@ def tidy_values(values: Mapping[str, str]) -> Values:
         raise InvalidProfile(
             f"A profile has at most {MAX_FIELDS} fields of {MAX_VALUE_LENGTH} characters."
         )
-    if _SURROGATE.search("".join((*values, *values.values()))):
+    if HALF_A_CHARACTER.search("".join((*values, *values.values()))):
         raise InvalidProfile("A field holds half of a character, such as an emoji that was cut.")
     return {name: value for name, value in tidy.items() if value}
 

@@ -43,13 +43,12 @@ def test_an_export_holds_no_formula_and_imports_again(ivr, tmp_path):
     assert json.loads(ivr("profiles export 012345 --data other"))["profile"]["note"] == "=1+1"
 
 
-@pytest.mark.parametrize(("encoding", "separator"), [("cp1252", ","), ("utf-16", "\t")])
-def test_excels_other_encodings_get_a_hint_that_works(ivr, tmp_path, encoding, separator):
-    text = "account,name,city\r\n1,Müller,Köln\r\n2,Zoë\r\n".replace(",", separator)
-    (tmp_path / "q.csv").write_bytes(text.encode(encoding))
-    assert f"--encoding {encoding}" in ivr("profiles import q.csv", status=1)
+def test_excels_plain_csv_gets_a_hint_that_works(ivr, tmp_path):
+    text = "account,name,city\r\n1,Müller,Köln\r\n2,Zoë\r\n"
+    (tmp_path / "q.csv").write_bytes(text.encode("cp1252"))
+    assert "--encoding cp1252" in ivr("profiles import q.csv", status=1)
     assert "no text encoding" in ivr("profiles import q.csv --encoding hex", status=2)
-    assert "2 new" in ivr(f"profiles import q.csv --encoding {encoding}")
+    assert "2 new" in ivr("profiles import q.csv --encoding cp1252")
     assert json.loads(ivr("profiles export 1"))["profile"] == {"name": "Müller", "city": "Köln"}
 
 

@@ -77,7 +77,7 @@ Total;;;;1259.5;
     [
         (US, "birth_date", ["03/04/1985"], "1985-03-04", "ambiguous"),
         (GB, "birth_date", ["03/04/1985"], "1985-04-03", "ambiguous"),
-        (US, "birth_date", ["03/04/1985", "25/12/1990"], "1985-04-03", "day first"),
+        (GB, "birth_date", ["03/04/1985", "25/12/1990"], "1985-04-03", ""),
         (NONE, "joined", ["03.04.1985", "25.12.1990"], "1985-04-03", "day first"),
         (NONE, "birth_date", ["03/04/1985"], "03/04/1985", "dialogue's locale will decide"),
         (dialogue(date_order="DMY"), "birth_date", ["03.04.1985"], "1985-04-03", ""),
@@ -85,13 +85,13 @@ Total;;;;1259.5;
         (NONE, "birth_date", ["03041985"], "03041985", ""),
         (NONE, "sort_code", ["12-05-34"], "12-05-34", ""),
         (NONE, "zip", ["2134", "94110"], "02134", "leading zeros"),
-        (US, "zip", ["2134", "0"], "02134", "lone 0"),
+        (US, "zip", ["2134", "0"], "02134", "took a marker"),
         (NONE, "pin", ["123", "4567"], "123", "may have dropped"),
         (NONE, "zip", ["9411O", "94110"], "9411O", "holds letters"),
         (GB, "phone", ["7700900123"], "07700900123", "leading zeros"),
         (NONE, "code", ['="0012"'], "0012", ""),
         (NONE, "surname", ["Null"], "Null", ""),
-        (NONE, "surname", ["NULL"], None, "placeholder"),
+        (NONE, "surname", ["NULL"], None, "took a marker"),
     ],
 )
 def test_what_is_resolved_is_said(scratch, load, given, field, cells, first, note):
@@ -105,7 +105,7 @@ def test_what_is_resolved_is_said(scratch, load, given, field, cells, first, not
 @pytest.mark.parametrize(
     ("given", "field", "cells", "cause"),
     [
-        (US, "birth_date", ["03/04/1985", "25/12/1990", "12/25/1990"], "both day first and month"),
+        (US, "birth_date", ["25/12/1990", "03/04/1985", "12/25/1990"], "--date-order"),
         (US, "birth_date", ["03.04.1985"], "--date-order"),
         (dialogue(date_order="MDY"), "birth_date", ["25/12/1990"], "month first"),
         (US, "birth_date", ["30485"], "serial number"),
@@ -128,7 +128,7 @@ def test_bad_accounts_are_listed_in_the_order_of_the_file(scratch, load):
     text = "account,zip\n" + "".join(f"{row},1000{n}\n" for n, row in enumerate(rows))
     with pytest.raises(BadRows) as caught:
         load(scratch, text + "7 rows\n")
-    assert [problem.row for problem in caught.value.problems] == [3, 4, 5, 6, 8, 9]
+    assert [problem.row for problem in caught.value.problems] == [3, 4, 5, 6, 8]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ivr.tables import column_name, open_table, plain_cell, safe_cell
-from ivr.tables.formats import TableError
+from ivr.tables.source import TableError
 
 
 def read(path, content=None, required=("account", "zip")):
@@ -72,9 +72,8 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
         ("t.csv", "account,zip\n1,2,3\n", "row 2: more cells"),
         ("t.csv", 'account,zip\n1,"2\n3,"4"\n', "row 2: a quote"),
         ("t.csv", "account,zip\né,1".encode("cp1252"), "not UTF-8"),
-        ("t.csv", "account,zip".encode("utf-16"), "not UTF-8"),
+        ("t.csv", "account,zip".encode("utf-16")[:-1], "not UTF-16"),
         ("t.json", '[{"account": "é", "zip": 2}]'.encode("cp1252"), "not UTF-8"),
-        ("t.jsonl", '{"account": 1, "zip": 2}'.encode("utf-16"), "not UTF-8"),
         pytest.param("t.csv", "x" * 2_000_000, "a line has over", id="long"),
         ("t.jsonl", '{"account": 1, "zip": 2}\n[1]', "row 2: expected JSON Lines"),
         pytest.param("t.jsonl", "[" * 100_000, "nested too deeply", id="deep"),

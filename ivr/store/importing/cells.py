@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from ivr.answers.kind import InvalidValue
-from ivr.store.profiles import MAX_VALUE_LENGTH
+from ivr.store.profiles import HALF_A_CHARACTER, MAX_VALUE_LENGTH
 from ivr.tables import plain_cell
 
 _FORMULA_ERRORS = frozenset(["#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"])
@@ -19,6 +19,8 @@ def clean(cell: str) -> str:
         raise InvalidValue(f"expected at most {MAX_VALUE_LENGTH} characters")
     if cell.isascii() and cell.isalnum():
         return cell
+    if not cell.isascii() and HALF_A_CHARACTER.search(cell):
+        raise InvalidValue("holds half of a character, such as an emoji that was cut")
     text = plain_cell(" ".join(unicodedata.normalize("NFKC", cell.replace("\0", "")).split()))
     if text in _FORMULA_ERRORS or text.startswith("####"):
         raise InvalidValue("expected a value, found a spreadsheet's error mark")

@@ -1,29 +1,29 @@
-"""Turns cells into stored values, where that takes a look at the whole column.
+"""Turns cells into stored values.
 
-Each column first sees all its cells (`observe`), and only then converts them.
+Some cells can only be read in the light of the others, so a column first sees all its cells
+(`observe`), and only then converts them.
 """
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from ivr.answers.digits import Digits
-from ivr.answers.kind import InvalidValue, Kind, Locale
-from ivr.answers.missing import PLACEHOLDERS, is_placeholder
-from ivr.answers.written_dates import readings
-from ivr.tables.formats import UTF_8
+from ivr.answers.kind import InvalidValue, Kind
+from ivr.answers.kinds import make_kind
+from ivr.answers.locales import CONVENTIONS, Locale
+from ivr.answers.missing import ValueCounts, is_guessable, is_marker, read_value
+from ivr.store.importing.report import Remarks
+from ivr.store.phone_numbers import without_extension
 
-DateOrder = Literal["DMY", "MDY"]
-
-_ORDER_WORDS = {"DMY": "day first", "MDY": "month first"}
-_CACHED = 50_000  # Every day of a long life.
+CACHED_VALUES = 50_000  # Every day of a long life.
 WHOLE_WITH_POINT = re.compile(r"([0-9]+)\.0")
-SERIAL_DATE = re.compile(r"[0-9]{5}(\.[0-9]+)?")
-_SERIAL_ZERO = date(1899, 12, 30)
 _PHONE_NAME = re.compile(r"phone|mobile|(^|_)(tel|cell)($|_)")
+_ZIP_PLUS_4 = re.compile(r"([0-9]{5}) ?([0-9]{4})")
 _MOST_ZEROS_LOST = 2
 
 
@@ -31,13 +31,15 @@ _MOST_ZEROS_LOST = 2
 class Expectations:
     """What the dialogue and the operator say about the table. All of it is optional."""
 
-    kinds: dict[str, Kind] = field(default_factory=dict)
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
     account: Kind | None = None
     locale: Locale | None = None
-    date_order: DateOrder | None = None
-    rename: dict[str, str] = field(default_factory=dict)  # From a heading to its field.
+    date_order: Literal["DMY", "MDY"] | None = None
+    time_zone: ZoneInfo | None = None
+    rename: Mapping[str, str] = field(default_factory=dict)  # From a heading to its field.
     skip: tuple[str, ...] = ()
-    encoding: str = UTF_8
+    encoding: str | None = None
+    sheet: str | None = None
 
 
 class Column:
@@ -45,49 +47,68 @@ class Column:
 
     def __init__(self, name: str, heading: str, kind: Kind | None, kind_name: str) -> None:
         self.name, self.heading, self.kind_name = name, heading, kind_name
+        self.remarks = Remarks(heading)
         self._kind = kind
-        self._remarks: dict[str, tuple[int, int]] = {}
-        self._parse = lru_cache(_CACHED)(kind.parse) if kind else str
+        self._likely_kind = kind or make_kind("phrase" if kind_name == "text" else kind_name)
+        self._guessable = 0
+        self._counts = ValueCounts()
+        self._is_guessable = lru_cache(CACHED_VALUES)(self._check_guessable)
 
     def observe(self, text: str) -> None:
         pass
 
     def convert(self, text: str, row: int) -> str:
         """Empty for no value. Raises InvalidValue."""
-        if is_placeholder(text, self._kind):
-            self.remark("took a placeholder such as NULL or n/a for an empty cell", row)
-            return ""
+        value = self._convert(text, row) if text and not is_marker(text, self._likely_kind) else ""
         if not text:
-            self.remark("is empty" + ", so that question will not be asked" * bool(self._kind), row)
-            return ""
-        return self._convert(text, row)
-
-    def remark(self, what: str, row: int) -> None:
-        count, first = self._remarks.get(what, (0, row))
-        self._remarks[what] = count + 1, min(first, row)
+            cost = ", so that question will not be asked" if self._kind else ""
+            self.remarks.add(f"is empty{cost}", row)
+        elif not value:
+            self.remarks.add("took a marker such as NULL or 0000-00-00 for an empty cell", row)
+        elif self._is_guessable(value):
+            self._guessable += 1
+        else:
+            self._counts.add(value)
+        return value
 
     def notes(self) -> list[str]:
-        return [
-            f"Column {self.heading}, row {first}"
-            + (f" and {count - 1:,} more" if count > 1 else "")
-            + f": {what}."
-            for what, (count, first) in self._remarks.items()
-        ]
+        notes, counts = self.remarks.lines(), self._counts
+        if count := self._guessable:
+            notes.append(
+                f"Column {self.heading}: {count:,} profile{'s have' if count > 1 else ' has'} a "
+                "placeholder such as 0000, 12345 or 1970-01-01, which counts as missing."
+            )
+        is_free_text = not self._kind and self.kind_name == "text"  # It may be a choice of a few.
+        chance = 1 / max(1, counts.distinct) if is_free_text else self._likely_kind.guess_chance()
+        if counts.is_implausible(chance):
+            notes.append(
+                f"Column {self.heading}: one value is implausibly common, in "
+                f"{counts.top_share:.0%} of the profiles. If it is a default, empty those cells."
+            )
+        return notes
 
     def _convert(self, text: str, row: int) -> str:
-        return self._parse(text)
+        return (read_value(text, self._kind) or "") if self._kind else text
+
+    def _check_guessable(self, value: str) -> bool:
+        kind = self._likely_kind
+        try:
+            is_parsed = self._kind or self.kind_name == "text"
+            return is_guessable(value if is_parsed else kind.parse(value), kind)
+        except InvalidValue:
+            return False
 
 
 class DigitsColumn(Column):
     """A spreadsheet drops all of a column's leading zeros, or none: so they are put back only
     where no value has one."""
 
-    def __init__(self, name: str, heading: str, kind: Digits | None, locale: Locale | None) -> None:
-        super().__init__(name, heading, kind, "digits")
-        self._british = locale == "en-GB"
+    def __init__(self, name: str, heading: str, kind: Kind | None, locale: Locale | None) -> None:
+        super().__init__(name, heading, kind, kind.name if kind else "digits")
+        self._british = locale is not None and CONVENTIONS[locale].region == "GB"
         self._phone = bool(_PHONE_NAME.search(name))
-        self._zip = "zip" in name and not self._british
-        self._lengths = kind.lengths if kind else ()
+        self._zip = bool(re.search("zip|post(al)?_?code", name)) and not self._british
+        self._lengths = kind.lengths if isinstance(kind, Digits) else ()
         self._seen: Counter[int] = Counter()
         self._zeros_kept = False
 
@@ -98,39 +119,46 @@ class DigitsColumn(Column):
 
     def _convert(self, text: str, row: int) -> str:
         if text == "0" and (self._zip or self._phone):
-            self.remark("took a lone 0 for an empty cell", row)
             return ""
-        if not text.isdecimal() and (whole := WHOLE_WITH_POINT.fullmatch(text)):
-            text = whole[1]
-        if not (text.isascii() and text.isdecimal()):
-            if not self._kind and any(map(str.isalpha, text)):
-                self.remark("holds letters, so it cannot be asked as digits", row)
-            return self._parse(text)
-        length = self._full_length(text)
-        if length > len(text):
+        if not text.isdecimal():
+            if self._phone and (number := without_extension(text)) != text:
+                self.remarks.add("left out a phone extension", row)
+                text = number
+            if whole := WHOLE_WITH_POINT.fullmatch(text):
+                text = whole[1]
+        if text.isascii() and text.isdecimal():
+            text = self._with_zeros(text, row)
+            if len(text) in self._lengths:
+                return text
+        elif not self._kind and any(map(str.isalpha, text)):
+            self.remarks.add("holds letters, so it cannot be asked as digits", row)
+        if self._zip and (parts := _ZIP_PLUS_4.fullmatch(text)):
+            text = f"{parts[1]}-{parts[2]}"
+        return super()._convert(text, row)
+
+    def _with_zeros(self, digits: str, row: int) -> str:
+        length = len(digits) if digits[0] == "0" else self._full_length(digits)
+        if length > len(digits):
             if self._zeros_kept:
                 raise InvalidValue(
-                    f"expected {length} digits, found {len(text)}. If a leading zero was "
+                    f"expected {length} digits, found {len(digits)}. If a leading zero was "
                     "dropped, add it: other rows have theirs"
                 )
-            self.remark("put back the leading zeros that a spreadsheet drops", row)
-            text = text.zfill(length)
-        elif not self._lengths and self._looks_short(text):
-            self.remark("is shorter than most: a spreadsheet may have dropped a leading zero", row)
-        return text if len(text) in self._lengths else self._parse(text)
+            self.remarks.add("put back the leading zeros that a spreadsheet drops", row)
+        elif not self._lengths and self._looks_short(digits):
+            self.remarks.add("is shorter than most: a spreadsheet may have dropped a zero", row)
+        return digits.zfill(length)
 
     def _full_length(self, digits: str) -> int:
         """The length that the value had, if it can have lost zeros."""
         found = len(digits)
-        if digits[0] == "0":
-            return found
         if self._phone:
             fits = not self._lengths or 11 in self._lengths
             return 11 if self._british and found == 10 and fits else found
-        if self._zip and digits.zfill(5) < "00501":  # The lowest zip code.
-            return found
-        lengths = self._lengths or ((5, 9) if self._zip else ())
-        full = next((length for length in lengths if length >= found), found)
+        if self._zip and set(self._lengths) <= {5, 9}:
+            lost = {3: 2 * (digits >= "501"), 4: 1, 8: 1}  # The lowest zip code is 00501.
+            return found + lost.get(found, 0)
+        full = next((length for length in self._lengths if length >= found), found)
         return full if full - found <= _MOST_ZEROS_LOST else found
 
     def _looks_short(self, digits: str) -> bool:
@@ -138,76 +166,3 @@ class DigitsColumn(Column):
         if self._zeros_kept or not 0 < longest - len(digits) <= _MOST_ZEROS_LOST:
             return False
         return longest >= 4 and 2 * self._seen[longest] >= self._seen.total()
-
-
-class DateColumn(Column):
-    """The order of day and month comes from the operator, or the column, or else the locale."""
-
-    def __init__(self, name: str, heading: str, kind: Kind | None, given: Expectations) -> None:
-        super().__init__(name, heading, kind, "date")
-        self._given = given
-        self._proven: set[str] = set()
-        self._only_numbers, self._serial_proven = True, False
-        self._readings = lru_cache(_CACHED)(date_readings)
-
-    def observe(self, text: str) -> None:
-        if not text or text in PLACEHOLDERS:
-            return
-        found = self._readings(text)
-        if len(found) == 1:
-            self._proven.update(found)
-        if found or not SERIAL_DATE.fullmatch(text):
-            self._only_numbers = False
-        elif not self._readings(f"{text[:1]}/{text[1:3]}/19{text[3:5]}"):
-            self._serial_proven = True  # It is no 030784 that has lost its zero.
-
-    def _convert(self, text: str, row: int) -> str:
-        found = self._readings(text)
-        if not found and SERIAL_DATE.fullmatch(text):
-            return self._from_serial(text, row)
-        found = found or readings(text)  # It raises, with the cause.
-        if order := self._given.date_order:
-            if order not in found:
-                raise InvalidValue(f"expected a date with the {_ORDER_WORDS[order]}")
-            return found[order]
-        usual = "DMY" if self._given.locale == "en-GB" else "MDY"
-        if not self._kind and text.isdecimal() and self._proven <= {usual}:
-            return text  # A dialogue may ask for it as digits.
-        if len(dates := set(found.values())) == 1:
-            return dates.pop()
-        return self._resolve(text, found, usual, row)
-
-    def _from_serial(self, text: str, row: int) -> str:
-        if not (self._only_numbers and self._serial_proven):
-            raise InvalidValue(
-                "expected a date, found what may be a spreadsheet's serial number: "
-                "format the column as dates, and export it again"
-            )
-        self.remark("read as a spreadsheet's serial number, counted from 1900", row)
-        return readings(str(_SERIAL_ZERO + timedelta(days=int(text[:5]))))["MDY"]
-
-    def _resolve(self, text: str, found: dict[str, str], usual: str, row: int) -> str:
-        fix = "write the dates as 1985-03-27, or give --date-order"
-        if len(self._proven) == 2:
-            raise InvalidValue(f"the column has dates both day first and month first: {fix}")
-        if self._proven:
-            (order,) = self._proven
-            if order != usual:
-                self.remark(f"read with the {_ORDER_WORDS[order]}, as other rows must be", row)
-            return found[order]
-        if usual == "MDY" and text.count(".") == 2:
-            raise InvalidValue(f"a date with dots usually has the day first, unlike en-US: {fix}")
-        unclear = "the order of day and month is ambiguous"
-        if self._given.locale is None:
-            self.remark(f"{unclear}, so the dialogue's locale will decide (see --date-order)", row)
-            return text
-        self.remark(f"{unclear}; read {_ORDER_WORDS[usual]}, as in {self._given.locale}", row)
-        return found[usual]
-
-
-def date_readings(text: str) -> dict[str, str]:
-    """Empty for what is no date."""
-    try:
-        return readings(text)
-    except InvalidValue:
-        return {}

@@ -14,6 +14,7 @@ from ivr.store.importing.cells import clean
 from ivr.store.importing.columns import Expectations
 from ivr.store.importing.plan import plan_columns
 from ivr.store.importing.report import BadRows, Problems, Report
+from ivr.store.importing.rows import customer_rows
 from ivr.store.importing.spool import Spool, spool
 from ivr.store.importing.staging import BATCH, add_entries, count_stored, stage, staging
 from ivr.store.profiles import Values
@@ -43,7 +44,7 @@ def import_profiles(
     for heading in _ACCOUNT_HEADINGS:
         rename.setdefault(heading, "account")
     with (
-        open_table(path, ["account"], rename, given.encoding) as table,
+        open_table(path, ["account"], rename, given.encoding, given.sheet) as table,
         spool(columns=3) as rows,
         spool(columns=2) as entries,
     ):
@@ -61,13 +62,14 @@ class _Import:
         self._problems = Problems()
         with self._vault.read() as transaction:
             self._cipher = transaction.cipher
-        rows = iter(table)
+        self._account_place = place = table.names.index("account")
+        self._account = AccountColumn(table.header[place].strip(), given.account)
+        rows = customer_rows(table, place, self._account.remarks, self._problems)
         sample = list(islice(rows, _SAMPLE_ROWS))
         self._rows = chain(sample, rows)
         if not sample:
-            raise StoreError(f"{table.path} has no rows below its header.")
-        self._account_place = table.names.index("account")
-        self._account = AccountColumn(table.header[self._account_place].strip(), given.account)
+            raise StoreError(f"{table.path} has no rows of customers below its header.")
+        self.report.notes += [f"The sheet {name!r} was left out." for name in table.other_sheets]
         self._columns = plan_columns(table, sample, given, self.report.notes)
         self.report.kinds = {column.name: column.kind_name for column in self._columns.values()}
 
@@ -76,13 +78,8 @@ class _Import:
         for count, row in enumerate(self._rows, 1):
             if count % BATCH == 0:
                 self._progress("reading", BATCH, None)
-            written = row.cells[self._account_place].strip()
-            units = count == 1 and not written and not any(map(str.isdecimal, "".join(row.cells)))
-            if units or self._account.is_decoration(written, row.cells):
-                self._account.remark("left out a row of totals, headings or lines", row.number)
-                continue
             try:
-                account = self._account.read(clean(written))
+                account = self._account.read(clean(row.cells[self._account_place].strip()))
             except InvalidValue as error:
                 self._problems.add(row.number, self._account.heading, str(error))
                 continue
@@ -95,10 +92,6 @@ class _Import:
                     text = ""
                 column.observe(text)
                 texts.append(text)
-            if not account.isdecimal() and not any(texts[1:]):
-                cause = "the row holds nothing but this text. If it is no profile, delete it"
-                self._problems.add(row.number, self._account.heading, cause)
-                continue
             sealed = self._cipher.seal(marshal.dumps(texts), "row", "")
             yield self._account.sort_key(account), row.number, sealed
 

@@ -1,21 +1,17 @@
 """Finds each column's field and kind: from the dialogue, or else from its first values."""
 
 import re
-from collections.abc import Callable, Collection
-from difflib import get_close_matches
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
 
-from ivr.answers.digits import Digits
-from ivr.answers.kind import Kind
-from ivr.answers.missing import PLACEHOLDERS
+from ivr.answers.kind import InvalidValue, Kind
+from ivr.answers.missing import MARKERS
+from ivr.answers.written_dates import UnclearDay, is_null_date, readings
 from ivr.store.errors import StoreError
-from ivr.store.importing.columns import (
-    SERIAL_DATE,
-    Column,
-    DateColumn,
-    DigitsColumn,
-    Expectations,
-    date_readings,
-)
+from ivr.store.importing.columns import Column, DigitsColumn, Expectations
+from ivr.store.importing.date_column import SERIAL_DATE, DateColumn
+from ivr.store.phone_numbers import without_extension
 from ivr.store.profiles import MAX_FIELDS
 from ivr.tables import Row, Table, column_name
 
@@ -44,18 +40,36 @@ def plan_columns(
             columns[place] = _make_column(name, heading.strip(), kinds.get(name), values, given)
     if not 1 <= len(columns) <= MAX_FIELDS:
         raise StoreError(f"{table.path}: expected 1 to {MAX_FIELDS} columns beside the account.")
+    free = {
+        column.heading: [row.cells[place].strip() for row in sample]
+        for place, column in columns.items()
+        if column.name not in kinds
+    }
     names = [column.name for column in columns.values()]
-    lacking = [_lack(field, names, kinds.keys()) for field in kinds if field not in names]
+    lacking = [_lack(field, kind, free) for field, kind in kinds.items() if field not in names]
     if kinds and len(lacking) == len(kinds):
         raise StoreError("\n".join([f"{table.path} has none of the dialogue's fields.", *lacking]))
     notes += lacking
     return columns
 
 
-def _lack(field: str, names: list[str], taken: Collection[str]) -> str:
-    free = [name for name in names if name not in taken]
-    guess = next(iter(get_close_matches(field, free, cutoff=0.4)), "COLUMN")
-    return f"No column holds {field}. If one has another name, add --map {guess}={field}."
+def _lack(field: str, kind: Kind, free: dict[str, list[str]]) -> str:
+    """Suggests a column only if its heading has a word of the field's, or it alone has the kind."""
+    words = set(field.split("_")) - {"last", "number", "code", "date", "name", "id"} or {field}
+    fitting = [heading for heading, cells in free.items() if _fits(cells, kind)]
+    named = [heading for heading in free if words & set(column_name(heading).split("_"))]
+    likely = [heading for heading in named if heading in fitting] or named or fitting
+    is_sure = len(likely) == 1 and (named or not kind.open_vocabulary)
+    option = shlex.quote(f"{likely[0] if is_sure else 'COLUMN'}={field}")
+    return f"No column holds {field}. If one has another name, add --map {option}."
+
+
+def _fits(cells: list[str], kind: Kind) -> bool:
+    fitting = 0
+    for cell in cells:
+        with suppress(InvalidValue):
+            fitting += bool(kind.parse(cell))
+    return 2 * fitting > sum(map(bool, cells))
 
 
 def _check_choices(table: Table, given: Expectations) -> None:
@@ -77,23 +91,34 @@ def _make_column(
     if kind_name == "date":
         return DateColumn(name, heading, kind, given)
     if kind_name == "digits":
-        return DigitsColumn(name, heading, kind if isinstance(kind, Digits) else None, given.locale)
+        return DigitsColumn(name, heading, kind, given.locale)
     return Column(name, heading, kind, kind_name)
 
 
 def _infer(name: str, sample: list[str]) -> str:
-    values = [text for text in sample if text and text not in PLACEHOLDERS]
+    values = [text for text in sample if text and text not in MARKERS]
 
     def share(fits: Callable[[str], object]) -> float:
         return sum(bool(fits(text)) for text in values) / max(1, len(values))
 
     if _DATE_NAME.search(name):
-        if share(lambda text: date_readings(text) or SERIAL_DATE.fullmatch(text)) >= 0.5:
+        if (
+            share(lambda text: _is_date(text) or is_null_date(text) or SERIAL_DATE.fullmatch(text))
+            >= 0.5
+        ):
             return "date"
     # A sort code such as 12-05-34, or eight digits, can be read as a date too.
-    elif share(lambda text: _CLEARLY_DATE.search(text) and date_readings(text)) > 0.5:
+    elif share(lambda text: _CLEARLY_DATE.search(text) and _is_date(text)) > 0.5:
         return "date"
-    digits, amounts = share(_DIGITS.fullmatch), share(_AMOUNT.fullmatch)
+    digits = share(lambda text: _DIGITS.fullmatch(without_extension(text)))
+    amounts = share(_AMOUNT.fullmatch)
     if max(digits, amounts) < 0.5:
         return "text"
     return "digits" if digits >= amounts else "amount"
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool(readings(text))
+    except InvalidValue as error:
+        return isinstance(error, UnclearDay)

@@ -17,6 +17,26 @@ class Report:
     notes: list[str] = field(default_factory=list)  # What was resolved, or looks doubtful.
 
 
+class Remarks:
+    """What was resolved in one column, each with the first row concerned and a count."""
+
+    def __init__(self, heading: str) -> None:
+        self._heading = heading
+        self._rows: dict[str, tuple[int, int]] = {}
+
+    def add(self, what: str, row: int) -> None:
+        count, first = self._rows.get(what, (0, row))
+        self._rows[what] = count + 1, min(first, row)
+
+    def lines(self) -> list[str]:
+        return [
+            f"Column {self._heading}, row {first}"
+            + (f" and {count - 1:,} more" if count > 1 else "")
+            + f": {what}."
+            for what, (count, first) in self._rows.items()
+        ]
+
+
 @dataclass(frozen=True, order=True)
 class Problem:
     row: int
