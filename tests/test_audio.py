@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -31,3 +32,72 @@ def test_reading_a_file_does_not_wait_for_scipy_to_load(tmp_path):
     script = "import sys, ivr.audio; ivr.audio.read_audio('a.wav'); print('scipy' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed == "False\n"
+
+
+def likeness(audio, samples):
+    """Their correlation at the best delay, which a lossy codec adds."""
+    heard = to_floats(audio)
+    best = np.abs(np.correlate(heard, samples, "full")).max()
+    return best / np.linalg.norm(heard) / np.linalg.norm(samples)
+
+
+def sweep(rate, top=900):
+    time = np.arange(rate) / rate
+    return (0.3 * np.sin(2 * np.pi * (300 + top * time) * time)).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("name", "container", "codec", "rate"),
+    [
+        ("a.webm", "webm", "libopus", 48000),
+        ("a.m4a", "ipod", "aac", 44100),
+        ("blob", "mp4", "aac", 48000),
+        ("a.ulaw", "mulaw", "pcm_mulaw", 8000),
+        ("a.ALAW", "alaw", "pcm_alaw", 8000),
+        ("a.sln", "s16le", "pcm_s16le", 8000),
+        ("a.sln16", "s16le", "pcm_s16le", 16000),
+    ],
+)
+def test_what_browsers_and_pbxs_record_is_read(tmp_path, name, container, codec, rate):
+    av = pytest.importorskip("av", reason="needs the extra `av`")
+    layout = "mono" if rate <= 16000 else "stereo"
+    planes = np.stack([sweep(rate)] * (1 if layout == "mono" else 2))
+    with av.open(str(tmp_path / name), "w", format=container) as file:
+        stream = file.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
+        frame.sample_rate = rate
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    upload = io.BytesIO((tmp_path / name).read_bytes())
+    for audio in (read_audio(tmp_path / name), read_audio(upload, name)):
+        assert likeness(audio, sweep(SAMPLE_RATE)) > 0.9
+
+
+def test_gsm_frames_without_a_header_are_read(tmp_path):
+    soundfile.write(tmp_path / "a.gsm", sweep(8000), 8000, "GSM610", format="RAW")
+    assert (tmp_path / "a.gsm").stat().st_size == 50 * 33
+    assert likeness(read_audio(tmp_path / "a.gsm"), sweep(8000)) > 0.9
+
+
+def test_a_playlist_is_not_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    soundfile.write("a.wav", sweep(8000), 8000)
+    with pytest.raises(AudioError, match="not readable as audio"):
+        read_audio(io.BytesIO(b"ffconcat version 1.0\nfile a.wav\n"), "audio")
+
+
+AGENT = sweep(8000)
+
+
+@pytest.mark.parametrize(
+    "caller", [AGENT * 0, AGENT / 30, sweep(8000, top=400)], ids=["silent", "echo", "speaking"]
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_channels_that_differ_need_a_choice(tmp_path, caller, side):
+    path = tmp_path / "call.wav"
+    soundfile.write(path, np.stack([AGENT, caller][:: 1 if side else -1], axis=1), 8000)
+    with pytest.raises(AudioError, match=r"call\.wav: its 2 channels differ"):
+        read_audio(path)
+    chosen = read_audio(path, channel=["left", "right"][side])
+    assert np.abs(to_floats(chosen) - caller).max() < 0.001
+    mixed = read_audio(path, channel="mix")
+    assert np.abs(to_floats(mixed) - (AGENT + caller) / 2).max() < 0.001

@@ -32,3 +32,8 @@ level = click.option(
     show_default=True,
     help="How sure the verifier must be to accept.",
 )
+channel = click.option(
+    "--channel",
+    type=click.Choice(["left", "right", "1", "2", "mix"], case_sensitive=False),
+    help="The caller's side of a recording whose channels differ.",
+)

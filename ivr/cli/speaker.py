@@ -14,6 +14,7 @@ from ivr.errors import IvrError
 from ivr.store.audit_entries import Action
 
 if TYPE_CHECKING:
+    from ivr.audio import Channel
     from ivr.store.store import Store
     from ivr.store.voiceprints import Voiceprint
 
@@ -25,7 +26,8 @@ def command() -> None:
 
 @command.command()
 @click.argument("trials", type=_options.FILE)
-def score(trials: Path) -> None:
+@_options.channel
+def score(trials: Path, channel: Channel | None) -> None:
     """Score a table of voice comparisons.
 
     TRIALS has the columns enrol and test, each with paths relative to the file, joined by `;`.
@@ -38,7 +40,7 @@ def score(trials: Path) -> None:
     from ivr.speech.engine import Engine
 
     header, rows = read_speaker_trials(trials)
-    results = Recordings(Engine(), voice_model()).score(rows)
+    results = Recordings(Engine(), voice_model(), channel).score(rows)
     echo_scored(header, [row.cells for row in rows], results)
 
 
@@ -59,9 +61,16 @@ def score(trials: Path) -> None:
     show_default=True,
     help="How long the print lasts without a matching call.",
 )
+@_options.channel
 @_options.data
 def enrol(
-    account: str, audio: tuple[Path, ...], consent: str, confirmed: bool, keep_days: int, data: Path
+    account: str,
+    audio: tuple[Path, ...],
+    consent: str,
+    confirmed: bool,
+    keep_days: int,
+    channel: Channel | None,
+    data: Path,
 ) -> None:
     """Make an ACCOUNT's voiceprint from recordings of its owner alone."""
     from ivr.call.voice_check import to_store
@@ -76,7 +85,7 @@ def enrol(
         raise IvrError(f"An account has 1 to {MAX_ACCOUNT_LENGTH} printable characters.")
     if not consent.strip():
         raise IvrError("--consent must say where the consent is on record.")
-    voice = Recordings(Engine(), voice_model()).sample(audio).summary()
+    voice = Recordings(Engine(), voice_model(), channel).sample(audio).summary()
     if voice.seconds < LEAST_SECONDS_TO_ENROL:
         raise IvrError(
             f"The recordings hold {voice.seconds:.1f} s of speech, and a voiceprint needs"

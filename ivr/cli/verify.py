@@ -27,6 +27,7 @@ def _format_options(command: Callable[..., None]) -> Callable[..., None]:
 @_format_options
 @_options.locale
 @_options.level
+@_options.channel
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 @click.option(
     "--plot",
@@ -39,6 +40,7 @@ def command(
     expected: str,
     locale: str,
     level: str,
+    channel: Any,
     as_json: bool,
     plot: Path | None,
     **format: str,
@@ -61,7 +63,7 @@ def command(
         value = answer_kind.parse(expected)
     except IvrError as error:
         raise IvrError(f"--expected: {error}") from error
-    samples = read_audio(audio)
+    samples = read_audio(audio, channel=channel)
     engine = Engine()
     hearing = hear_file(engine, audio, lambda _: samples)
     verdict = engine.verify(hearing, answer_kind, value, Level(level))

@@ -31,7 +31,7 @@ def _part(part: Part, voice: str, speed: float) -> Pcm:
     if part.words:
         return _spoken(part.words, voice, speed)
     if part.audio:
-        return read_audio(part.audio)
+        return read_audio(part.audio, channel="mix")
     return np.zeros(round((part.pause or 0) * SAMPLE_RATE), np.int16)
 
 
@@ -87,7 +87,7 @@ class Handset:
             unit = coloured_noise(10 * SAMPLE_RATE, NOISE_SLOPES[name], self._random)
             source = to_pcm(unit / np.float32(10))
         else:
-            source = read_audio(Path(name))
+            source = read_audio(Path(name), channel="mix")
         noise = to_floats(band_limit(source))
         said = np.concatenate([SILENCE, *speech])
         power = (speech_power(said) or _USUAL_POWER) / 10 ** (self._damage.snr / 10)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path, PureWindowsPath
 
 from tqdm import tqdm
 
+from ivr.audio import Channel, read_audio
 from ivr.errors import IvrError
 from ivr.speaker.model import Comparison, VoiceModel
 from ivr.speaker.sample import Sample
@@ -27,7 +28,8 @@ class SpeakerTrial:
 class Recordings:
     """Encodes each file once, however many trials name it."""
 
-    def __init__(self, engine: Engine, model: VoiceModel) -> None:
+    def __init__(self, engine: Engine, model: VoiceModel, channel: Channel | None = None) -> None:
+        self._read = partial(read_audio, channel=channel)
         self._engine, self._model = engine, model
         self._samples: dict[Path, Sample] = {}
 
@@ -35,7 +37,7 @@ class Recordings:
         """All of these together. A file that is named twice is no more evidence."""
         for path in paths:
             if path not in self._samples:
-                self._samples[path] = self._model.sample(hear_file(self._engine, path))
+                self._samples[path] = self._model.sample(hear_file(self._engine, path, self._read))
         return reduce(add, (self._samples[path] for path in dict.fromkeys(paths)))
 
     def score(self, trials: Sequence[SpeakerTrial]) -> list[Comparison | IvrError]:

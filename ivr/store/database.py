@@ -186,6 +186,8 @@ class Postgres(Database):
         try:
             self._engine = create_engine(
                 url.set(drivername="postgresql+psycopg", query={**limits, **url.query}),
+                # A pooler in transaction mode gives each transaction another session.
+                connect_args={"prepare_threshold": None},
                 pool_pre_ping=True,
                 pool_size=8,
                 max_overflow=8,

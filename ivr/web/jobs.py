@@ -3,25 +3,51 @@
 from __future__ import annotations
 
 import io
+from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.kinds import make_kind
-from ivr.audio import AudioError, read_audio
+from ivr.audio import AudioError, Channel, Pcm, read_audio
 from ivr.call import jobs
 from ivr.speech.verdict import Level, Verdict
 
-if TYPE_CHECKING:  # Only the workers load it.
+if TYPE_CHECKING:  # The server needs no engine, and the workers no web framework.
+    from fastapi import UploadFile
+
     from ivr.speech.engine import Engine
 
 
-def listen(engine: Engine, recording: bytes, kind: Kind) -> jobs.Utterance | None:
-    return jobs.listen(engine, read_audio(io.BytesIO(recording), "audio"), kind, None)
+@dataclass(frozen=True)
+class Recording:
+    """An uploaded file."""
+
+    data: bytes = field(repr=False)
+    suffix: str = ""  # Of its name, which tells the coding of a file that has no header.
+    channel: Channel | None = None
+
+    @classmethod
+    async def of(cls, upload: UploadFile, channel: Channel | None) -> Recording:
+        suffix = PurePath(upload.filename or "").suffix
+        return cls(await upload.read(), suffix if suffix[1:].isalnum() else "", channel)
+
+    def decode(self) -> Pcm:
+        return read_audio(io.BytesIO(self.data), f"audio{self.suffix[:8]}", self.channel)
+
+
+def listen(engine: Engine, recording: bytes | Recording, kind: Kind) -> jobs.Utterance | None:
+    return jobs.listen(
+        engine,
+        (Recording(recording) if isinstance(recording, bytes) else recording).decode(),
+        kind,
+        None,
+    )
 
 
 def verify_claim(
     engine: Engine,
-    recording: bytes,
+    recording: Recording,
     kind_name: str,
     format: dict[str, Any],
     text: str,
@@ -32,7 +58,7 @@ def verify_claim(
         value = kind.parse(text)
     except InvalidValue as error:
         raise InvalidValue(f"expected: {error}") from None
-    hearing = engine.hear(read_audio(io.BytesIO(recording), "audio"))
+    hearing = engine.hear(recording.decode())
     if not len(hearing.chances):
         raise AudioError("audio: the recording is silent")
     return engine.verify(hearing, kind, value, level)

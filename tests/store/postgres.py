@@ -13,18 +13,18 @@ import pytest
 
 class PostgresServer:
     def __init__(self, programs, folder):
-        self._programs, self._folder = programs, folder
+        self._programs, self.folder = programs, folder
         # PostgreSQL refuses to run as root.
-        self._user = "postgres" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(folder, self._user)
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(folder, self.user)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self._run("initdb", "--no-sync", "--auth=trust", "--username=ivr", "-E", "UTF8")
 
     @property
     def running(self):
-        return (self._folder / "data" / "postmaster.pid").exists()
+        return (self.folder / "data" / "postmaster.pid").exists()
 
     def start(self, durable=False):
         options = (
@@ -49,8 +49,8 @@ class PostgresServer:
     def _run(self, program, *arguments):
         done = subprocess.run(
             [self._programs / program, *arguments, "--pgdata=data"],
-            user=self._user,
-            cwd=self._folder,
+            user=self.user,
+            cwd=self.folder,
             env={"LC_ALL": "C"},
             capture_output=True,
             text=True,
@@ -72,3 +72,27 @@ def running_postgres(durable=False):
         finally:
             if server.running:
                 server.stop()
+
+
+@contextmanager
+def running_pgbouncer(server):
+    """Gives the URL of a pooler in transaction mode, with few sessions for its clients to share."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program:
+        pytest.skip("needs the program pgbouncer")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    settings = server.folder / "pgbouncer.ini"
+    settings.write_text(
+        f"[databases]\npostgres = host=127.0.0.1 port={server.port} user=ivr\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n"
+        "log_connections = 0\nlog_disconnections = 0\n"
+    )
+    command = [program, settings]
+    with subprocess.Popen(command, user=server.user, stderr=subprocess.PIPE, text=True) as pooler:
+        try:
+            assert any("process up" in line for line in pooler.stderr)
+            yield f"postgresql://ivr@127.0.0.1:{port}/postgres"
+        finally:
+            pooler.kill()

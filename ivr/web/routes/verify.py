@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, create_model
 from ivr.answers.kind import FormatKey
 from ivr.answers.kinds import FORMAT_KEYS, KINDS
 from ivr.answers.locales import Locale
+from ivr.audio import Channel
 from ivr.speech.verdict import Decision, Level
 from ivr.store.profiles import MAX_VALUE_LENGTH
 from ivr.web import jobs
@@ -39,7 +40,9 @@ class Claim(_Format):
     model_config = ConfigDict(extra="forbid")
 
     audio: UploadFile
-    """WAV, FLAC, Ogg or MP3, of at most 384 kHz and 60 s."""
+    """WAV, FLAC, Ogg, MP3, WebM, M4A, .ulaw, .alaw, .sln or .gsm, of at most 384 kHz and 60 s."""
+    channel: Channel | None = None
+    """The caller's side of a recording whose channels differ."""
     kind: str = Field(max_length=32, json_schema_extra={"enum": list(KINDS)})
     expected: str = Field(max_length=MAX_VALUE_LENGTH)
     locale: Locale = "en-US"
@@ -66,8 +69,8 @@ class Verdict(View):
 async def verify(backend: TheBackend, claim: Annotated[Claim, File()]) -> Verdict:
     """Nothing is counted or recorded, so limiting a caller's tries is up to you."""
     backend.check_room()
-    format = claim.model_dump(exclude={"audio", "kind", "expected", "level"})
+    format = claim.model_dump(exclude={"audio", "channel", "kind", "expected", "level"})
     given = {key: value for key, value in format.items() if value}
-    recording = await claim.audio.read()
+    recording = await jobs.Recording.of(claim.audio, claim.channel)
     job = (jobs.verify_claim, recording, claim.kind, given, claim.expected, claim.level)
     return Verdict.model_validate(await backend.decode(*job))
