@@ -20,7 +20,7 @@ class Date(Kind):
     name = "date"
 
     def parse(self, text: str) -> str:
-        found = readings(text)
+        found = readings(text, self.conventions.time_zone)
         return found.get("DMY" if self.conventions.day_first else "MDY") or found.popitem()[1]
 
     def spoken(self, value: str) -> Grammar:

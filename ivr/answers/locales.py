@@ -24,6 +24,7 @@ class Conventions:
     phone_length: int  # Of most numbers, without the country or trunk code.
     phone_first_digits: str
     lettered_postcodes: bool  # SW1A 1AA, and not a zip code.
+    time_zone: str | None  # If the country has only one.
     espeak_voice: str
     silent_r: bool  # Whether most speakers sound an R only before a vowel.
 
@@ -43,6 +44,7 @@ CONVENTIONS: dict[Locale, Conventions] = {
         phone_length=10,
         phone_first_digits="23456789",
         lettered_postcodes=False,
+        time_zone=None,
         espeak_voice="en-us",
         silent_r=False,
     ),
@@ -60,6 +62,7 @@ CONVENTIONS: dict[Locale, Conventions] = {
         phone_length=10,
         phone_first_digits="1235789",
         lettered_postcodes=True,
+        time_zone="Europe/London",
         espeak_voice="en",
         silent_r=True,
     ),

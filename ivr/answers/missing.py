@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import suppress
 
 from ivr.answers.amount import Amount
+from ivr.answers.any_of import SEPARATOR, AnyOf, listed_values
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.written_dates import is_null_date
 
@@ -58,6 +59,8 @@ def is_marker(text: str, kind: Kind | None) -> bool:
 
 def is_guessable(value: str, kind: Kind) -> bool:
     """Whether a parsed value is one that a stranger would try first."""
+    if isinstance(kind, AnyOf):
+        return all(is_guessable(one, kind.inner) for one in value.split(SEPARATOR))
     if kind.name in ("choice", "yes_no"):
         return False
     if kind.name == "date":
@@ -74,6 +77,10 @@ def is_guessable(value: str, kind: Kind) -> bool:
 
 def read_value(text: str, kind: Kind) -> str | None:
     """The text parsed, or None if it holds no value. Raises InvalidValue."""
+    if isinstance(kind, AnyOf):
+        values = [one for part in listed_values(text) if (one := read_value(part, kind.inner))]
+        secrets = [one for one in values if not is_guessable(one, kind.inner)]
+        return kind.parse(SEPARATOR.join(secrets or values[:1])) if values else None
     text = text.strip()
     if not text or is_marker(text, kind):
         return None

@@ -2,7 +2,8 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo
 
 from ivr.answers.kind import InvalidValue
 from ivr.answers.text import MAX_CHARACTERS, tidy
@@ -42,11 +43,11 @@ def is_null_date(text: str) -> bool:
     return (len(parts), len(others)) == (3, 2) and all(map(_NULL_PART.fullmatch, others))
 
 
-def readings(text: str, zone: tzinfo | None = None) -> dict[str, str]:
+def readings(text: str, zone: str | None = None) -> dict[str, str]:
     """The ISO date that the text gives in each order, "MDY" and "DMY", in which it gives one.
 
     A month's name or a leading year leaves no doubt, so both orders then give the same date.
-    A time in UTC gives its date in `zone`.
+    A time in UTC gives its date in `zone`, such as Europe/London.
     """
     if _ISO.fullmatch(text):  # Most cells of a large import.
         return {"MDY": text, "DMY": text}
@@ -87,9 +88,9 @@ def _time_in_utc(text: str) -> time | None:
     return time(hour, minute) if is_utc and 0 < hour * 60 + minute < 1440 and minute < 60 else None
 
 
-def _local_day(day: date, utc_time: time | None, zone: tzinfo | None) -> date:
+def _local_day(day: date, utc_time: time | None, zone: str | None) -> date:
     if utc_time and zone:
-        return datetime.combine(day, utc_time, UTC).astimezone(zone).date()
+        return datetime.combine(day, utc_time, UTC).astimezone(ZoneInfo(zone)).date()
     # A whole hour up to noon is midnight somewhere west of Greenwich, and on the same day.
     if utc_time and (utc_time.minute or utc_time.hour > 12):
         raise UnclearDay("expected a date, found a time in UTC whose day depends on the time zone")

@@ -38,9 +38,9 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _time_zone(name: str) -> ZoneInfo:
+def _time_zone(name: str) -> str:
     try:
-        return ZoneInfo(name)
+        return ZoneInfo(name).key
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError(f"{name} is no time zone: try Europe/London or America/Chicago") from None
 

@@ -22,7 +22,8 @@ class ProfileSource:
         self._search = Search(dialogue.search_kinds)
         if dialogue.searches_store:
             store.finder.prepare(self._search)
-        self._crm = connect(lookup, dialogue.fetched_fields) if lookup else None
+        fetched = {field: dialogue.kinds[field] for field in dialogue.fetched_fields}
+        self._crm = connect(lookup, fetched) if lookup else None
         self._dynamic_fields = lookup.fields if lookup else ()
 
     def find(self, query: Query, limit: int = MAX_MATCHES) -> list[Profile]:

@@ -11,6 +11,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from ivr.answers.any_of import AnyOf
+from ivr.answers.kinds import make_kind
 from ivr.dialogue.loader import load_dialogue
 from ivr.dialogue.lookup.client import HttpCrm
 from ivr.dialogue.lookup.connection import LookupFailed
@@ -22,7 +24,7 @@ from ivr.store.queries import ByAccount, ByKeys, ByNumber, BySearch
 from tests.store.together import together
 
 TIMEOUT = 2.0
-FIELDS = ("zip", "paid", "member", "pet", "tags")
+FIELDS = dict.fromkeys(["zip", "paid", "member", "pet", "tags"], make_kind("phrase"))
 ANN = {"id": "ab-12345", "home": [{"main": False, "zip": "10001"}, {"main": True, "zip": "02134"}]}
 BOB = {"id": "CA12345", "home": [{"main": True, "zip": 94110}], "paid": 7, "notes": "x" * 5000}
 NESTED = {"records": "data", "map": {"account": "id", "zip": "home[?main].zip"}}
@@ -209,6 +211,13 @@ def test_only_customers_that_answer_the_query_are_taken(query, reply, accounts):
     lookup = Lookup(url="https://crm.example/", **NESTED)
     found = read_profiles(json.dumps(reply).encode(), query, lookup, FIELDS)
     assert [profile.account for profile in found] == accounts
+
+
+def test_a_list_gives_several_right_values_only_where_the_question_takes_them():
+    reply = b'{"paid": [{"sum": 4.5}, {"sum": "7"}, {"sum": 9}], "zip": ["02134", "10001"]}'
+    lookup = Lookup(url="https://crm.example/", map={"paid": "paid[].sum"})
+    kinds = FIELDS | {"paid": AnyOf(inner=make_kind("amount"), count=2)}
+    assert read_profiles(reply, ByAccount("1"), lookup, kinds) == [Profile("1", {"paid": "4.5; 7"})]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
+from ivr.answers.kinds import make_kind
 from ivr.cli.main import main
 from ivr.store.store import Store
 
@@ -149,6 +150,12 @@ def test_a_time_in_utc_gives_the_day_where_the_customer_lives(load, written, zon
     options = ("--time-zone", zone) if zone else ()
     stored = load(f"account,birth_date\n410233,{written}\n", *options)[1]
     assert stored == {"410233": {"birth_date": "1981-08-09"}}
+
+
+def test_a_british_hotline_needs_no_time_zone(load):
+    text = "account,birth_date\n410233,1981-08-08T23:00:00Z\n"
+    assert load(text, "--locale", "en-GB")[1]["410233"] == {"birth_date": "1981-08-09"}
+    assert make_kind("date", "en-GB").parse("1981-08-08T23:00:00Z") == "1981-08-09"
 
 
 def test_the_advice_names_a_column_only_if_it_fits(load):

@@ -3,12 +3,13 @@
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import httpx
 
+from ivr.answers.kind import Kind
 from ivr.dialogue.lookup.connection import MAX_AT_ONCE, Connection, LookupFailed, Reply, TooSlow
 from ivr.dialogue.lookup.definition import PLACEHOLDER, Lookup, StatedLookup, secret
 from ivr.dialogue.lookup.oauth import AccessTokens
@@ -24,8 +25,8 @@ DISTRUST_SECONDS = 60
 class Crm(ABC):
     """The integrator's customer system. `find` blocks, and may be called from several threads."""
 
-    def __init__(self, lookup: Lookup, fields: Collection[str]) -> None:
-        self._lookup, self._fields = lookup, fields
+    def __init__(self, lookup: Lookup, kinds: Mapping[str, Kind]) -> None:
+        self._lookup, self._kinds = lookup, kinds
 
     def answers(self, query: Query) -> bool:
         return self._url(query) is not None
@@ -51,12 +52,12 @@ class Crm(ABC):
             return []
         if reply.status != httpx.codes.OK:
             raise LookupFailed(f"the status was {reply.status}, not 200, 204 or 404")
-        return read_profiles(reply.body, query, self._lookup, self._fields)
+        return read_profiles(reply.body, query, self._lookup, self._kinds)
 
 
 class HttpCrm(Crm):
-    def __init__(self, lookup: Lookup, fields: Collection[str]) -> None:
-        super().__init__(lookup, fields)
+    def __init__(self, lookup: Lookup, kinds: Mapping[str, Kind]) -> None:
+        super().__init__(lookup, kinds)
         self._headers = {
             name: secret(header.env) if header.env else header.text or ""
             for name, header in lookup.headers.items()
@@ -119,8 +120,8 @@ class HttpCrm(Crm):
 class StatedCrm(Crm):
     """Gives the first of a scenario's replies that fits a request, or else 404."""
 
-    def __init__(self, lookup: StatedLookup, fields: Collection[str]) -> None:
-        super().__init__(lookup, fields)
+    def __init__(self, lookup: StatedLookup, kinds: Mapping[str, Kind]) -> None:
+        super().__init__(lookup, kinds)
         self._replies = lookup.replies
 
     def find(self, queries: Sequence[Query]) -> list[Profile]:
@@ -136,10 +137,10 @@ class StatedCrm(Crm):
         return Reply(httpx.codes.NOT_FOUND)
 
 
-def connect(lookup: Lookup, fields: Collection[str]) -> Crm:
+def connect(lookup: Lookup, kinds: Mapping[str, Kind]) -> Crm:
     if isinstance(lookup, StatedLookup):
-        return StatedCrm(lookup, fields)
-    return HttpCrm(lookup, fields)
+        return StatedCrm(lookup, kinds)
+    return HttpCrm(lookup, kinds)
 
 
 def placeholders(query: Query) -> Mapping[str, str]:

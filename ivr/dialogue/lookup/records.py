@@ -1,12 +1,14 @@
 """Turns a CRM's JSON reply into profiles."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 
+from ivr.answers.any_of import SEPARATOR, AnyOf
+from ivr.answers.kind import Kind
 from ivr.answers.text import on_keys
 from ivr.dialogue.lookup.connection import LookupFailed
 from ivr.dialogue.lookup.definition import Lookup
@@ -17,12 +19,12 @@ from ivr.tables import column_name
 
 
 def read_profiles(
-    body: bytes, query: Query, lookup: Lookup, fields: Collection[str]
+    body: bytes, query: Query, lookup: Lookup, kinds: Mapping[str, Kind]
 ) -> list[Profile]:
-    """The customers that answer the query, each with those of `fields` that it has."""
+    """The customers that answer the query, each with those fields of `kinds` that it has."""
     profiles: dict[str, Profile] = {}
     for record in _records(body, lookup):
-        values = _values(record, lookup, ["account", *fields])
+        values = _values(record, lookup, kinds)
         account = account_id(values.pop("account", ""))
         if isinstance(query, ByAccount):
             # A CRM may take 0123 for 123. Each spelling would then have guesses of its own.
@@ -52,12 +54,20 @@ def _records(body: bytes, lookup: Lookup) -> list[dict[str, Any]]:
     return records
 
 
-def _values(record: dict[str, Any], lookup: Lookup, fields: Collection[str]) -> dict[str, str]:
+def _values(record: dict[str, Any], lookup: Lookup, kinds: Mapping[str, Kind]) -> dict[str, str]:
     flat = {column_name(key): value for key, value in record.items()}
     values = {}
-    for field in fields:
+    for field in ("account", *kinds):
         path = lookup.map.get(field)
-        if text := _text(_search(path, record, f"map.{field}") if path else flat.get(field)):
+        found = _search(path, record, f"map.{field}") if path else flat.get(field)
+        items = found if isinstance(found, list) else [found]
+        # Of a list, a field with several right values takes the first few. Others take only one.
+        kind = kinds.get(field)
+        if isinstance(kind, AnyOf):
+            items = items[: kind.count]
+        elif len(items) > 1:
+            continue
+        if text := SEPARATOR.join(filter(None, map(_text, items))):
             values[field] = text
     return values
 
@@ -77,6 +87,4 @@ def _text(value: object) -> str:
             return "yes" if value else "no"
         case str() | int() | float():
             return str(value).strip()
-        case [only] if not isinstance(only, list):
-            return _text(only)
     return ""

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from ivr.answers.digits import Digits
 from ivr.answers.kind import InvalidValue, Kind
@@ -35,7 +34,7 @@ class Expectations:
     account: Kind | None = None
     locale: Locale | None = None
     date_order: Literal["DMY", "MDY"] | None = None
-    time_zone: ZoneInfo | None = None
+    time_zone: str | None = None
     rename: Mapping[str, str] = field(default_factory=dict)  # From a heading to its field.
     skip: tuple[str, ...] = ()
     encoding: str | None = None

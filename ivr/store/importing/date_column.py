@@ -25,7 +25,7 @@ class DateColumn(Column):
         self._given = given
         conventions = CONVENTIONS[given.locale or "en-US"]
         self._usual = "DMY" if conventions.day_first else "MDY"
-        self._zone = given.time_zone
+        self._zone = given.time_zone or conventions.time_zone
         self._orders: Counter[str] = Counter()  # Of the dates that fit one order, or "either".
         self._only_numbers, self._serial_proven = True, False
         self._readings = lru_cache(CACHED_VALUES)(self._try_readings)

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable
 from contextlib import suppress
 
+from ivr.answers.any_of import AnyOf
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.missing import MARKERS
 from ivr.answers.written_dates import UnclearDay, is_null_date, readings
@@ -88,6 +89,8 @@ def _make_column(
     name: str, heading: str, kind: Kind | None, sample: list[str], given: Expectations
 ) -> Column:
     kind_name = kind.name if kind else _infer(name, sample)
+    if isinstance(kind, AnyOf):
+        return Column(name, heading, kind, kind_name)
     if kind_name == "date":
         return DateColumn(name, heading, kind, given)
     if kind_name == "digits":
