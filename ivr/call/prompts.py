@@ -48,7 +48,7 @@ def _render(prompt: Prompt, dialogue: Dialogue) -> Pcm:
     if prompt.audio is None:
         speed = _DIGIT_SPEED if isinstance(prompt, Digit) else 1.0
         return render_prompt(read_aloud(prompt.text, dialogue.locale), dialogue.voice, speed)
-    recording = read_audio(prompt.audio)
+    recording = read_audio(prompt.audio, channel="mix")
     if not recording.any():
         raise AudioError(f"{prompt.audio}: the recording is silent")
     return to_pcm(trim_silence(to_floats(recording)))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from ivr.answers.any_of import MAX_VALUES, AnyOf
 from ivr.answers.kind import FormatKey, InvalidFormat, Kind
 from ivr.answers.kinds import FORMAT_KEYS, make_kind
 from ivr.answers.locales import Locale
@@ -110,3 +111,9 @@ class Question(Step):
     """The column of the profiles that holds the answer."""
     guess_chance: Annotated[float, Field(gt=0, lt=1)] | None = None
     """How often a stranger would get it right, if you know better than the kind's estimate."""
+    any_of: Annotated[int, Field(ge=2, le=MAX_VALUES)] | None = None
+    """How many right values the field may hold, with ; between them. Any one of them passes."""
+
+    def _make_kind(self) -> Kind:
+        kind = super()._make_kind()
+        return AnyOf(inner=kind, count=self.any_of) if self.any_of else kind

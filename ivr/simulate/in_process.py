@@ -12,6 +12,7 @@ from ivr.call.timeline import Moment
 from ivr.call.workers import SpeechPool
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.loader import load_dialogue
+from ivr.dialogue.lookup.definition import StatedLookup, StatedReply
 from ivr.errors import IvrError
 from ivr.simulate.actor import Actor
 from ivr.simulate.handset import render
@@ -70,7 +71,7 @@ class Simulator:
 
     def __init__(self, workers: int | None = None) -> None:
         self.speech = SpeechPool(workers)
-        self._hotlines: dict[tuple[Path, Path | None], Hotline] = {}
+        self._hotlines: dict[tuple[Path, Path | None, str], Hotline] = {}
         self._open = AsyncExitStack()
         self._opening = asyncio.Lock()
 
@@ -96,11 +97,11 @@ class Simulator:
                 f"{scenario.name}: there is no dialogue.yaml beside the scenario or one folder up:"
                 " name the file with the key 'dialogue'"
             )
-        key = scenario.dialogue, scenario.profiles
+        key = scenario.dialogue, scenario.profiles, repr(scenario.lookup)
         async with self._opening:
             if key not in self._hotlines:
                 store = self._open.enter_context(Store.temporary())
-                hotline = stocked_hotline(*key, store, self.speech)
+                hotline = stocked_hotline(*key[:2], store, self.speech, scenario.lookup)
                 self._hotlines[key] = await self._open.enter_async_context(hotline)
         return self._hotlines[key]
 
@@ -110,10 +111,18 @@ class Simulator:
 
 
 def stocked_hotline(
-    dialogue_file: Path, profiles: Path | None, store: Store, speech: SpeechPool
+    dialogue_file: Path, profiles: Path | None, store: Store, speech: SpeechPool, replies: tuple[StatedReply, ...] | None = None
 ) -> Hotline:
-    """Fills the store from the profiles, or else from any profiles.csv beside the dialogue."""
+    """Fills the store from the profiles, or else from any profiles.csv beside the dialogue.
+
+    With `replies`, those answer the dialogue's look-up in place of its server.
+    """
     dialogue = load_dialogue(dialogue_file)
+    if replies is not None:
+        if dialogue.lookup is None:
+            raise IvrError(f"{dialogue_file} has no 'lookup': remove that key from the scenario")
+        stated = StatedLookup(**dict(dialogue.lookup), replies=replies)
+        dialogue = dialogue.model_copy(update={"lookup": stated})
     profiles = profiles or dialogue_file.with_name("profiles.csv")
     if profiles.exists():
         expected = Expectations(dialogue.stored_kinds, dialogue.account_kind, dialogue.locale)

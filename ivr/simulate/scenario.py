@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from ivr.dialogue.document import Document
 from ivr.dialogue.loader import validate
+from ivr.dialogue.lookup.definition import StatedReply
 from ivr.dialogue.parts import MAX_PROMPT_CHARACTERS, OneOrMore, Section, Word
 from ivr.dialogue.problems import DialogueError, one_of
 from ivr.errors import IvrError
@@ -32,6 +33,11 @@ def _file(path: Path, info: ValidationInfo) -> Path:
     if not found.is_file():
         raise ValueError(f"there is no file {found}: give its path from the scenario's folder")
     return found.resolve()
+
+
+def _replies(written: Any, info: ValidationInfo) -> Any:
+    """A path stands for the replies in that file, which scenarios can then share."""
+    return Document(_file(Path(written), info)).data if isinstance(written, str) else written
 
 
 def _noise(name: str, info: ValidationInfo) -> str:
@@ -149,6 +155,7 @@ class Scenario(Section):
     vary: bool = True
     number: str = ""
     headers: Mapping[str, str] = {}
+    lookup: Annotated[OneOrMore[StatedReply], BeforeValidator(_replies)] | None = None
     line: Damage = Damage()
     agent: Word[Literal["answers", "busy"]] = "answers"
     turns: tuple[Turn, ...] = Field(default=(), max_length=MAX_TURNS)
@@ -160,7 +167,7 @@ class Scenario(Section):
 
     @property
     def sip_headers(self) -> dict[str, str]:
-        """The YAML reader makes the hyphens of every key into underscores."""
+        """In lower case, and with hyphens where Python's keywords have underscores."""
         return {name.lower().replace("_", "-"): text for name, text in self.headers.items()}
 
 
