@@ -1,6 +1,5 @@
 """A field with several right values, such as the last three payments."""
 
-import re
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Self
@@ -13,8 +12,8 @@ SEPARATOR = "; "
 
 
 def listed_values(text: str) -> list[str]:
-    """The values of a cell such as "42.10; 38.00" or "42.10|38.00"."""
-    return [part for part in map(str.strip, re.split("[;|]", text)) if part]
+    """The values of a cell such as "42.10; 38.00"."""
+    return [part for part in map(str.strip, text.split(";")) if part]
 
 
 @dataclass(frozen=True, kw_only=True)

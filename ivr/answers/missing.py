@@ -112,7 +112,7 @@ class ValueCounts:
 
     def add(self, value: str) -> None:
         self._total += 1
-        self._counts[value] += 1
+        self._counts[value] = self._counts.get(value, 0) + 1
         if len(self._counts) > self._MOST_KEPT:
             self._counts = Counter(dict(self._counts.most_common(self._MOST_KEPT // 10)))
 

@@ -22,6 +22,7 @@ _TIME = re.compile(
 _NULL_YEARS = frozenset(
     ["0000", "0001", "1601", "1753", "1800", "1899", "1900", "2999", "4712", "9999"]
 )
+_REAL_YEAR = re.compile(r"\b(19(?!00)|20)[0-9]{2}\b")
 _NULL_PART = re.compile("0*[01]|12|3[01]|99|jan[a-z]*|dec[a-z]*")
 _SMALL_WORDS = re.compile(r"(?<=[0-9])(st|nd|rd|th)\b|\b(the|of)\b")
 _EXPECTED = "expected a date from 1900 to 2099, such as 1985-03-27"
@@ -33,7 +34,7 @@ class UnclearDay(InvalidValue):
 
 def is_null_date(text: str) -> bool:
     """Whether it is what a system writes for no date, such as 0000-00-00 or 9999-12-31."""
-    if len(text) > MAX_CHARACTERS or (_ISO.fullmatch(text) and not text.startswith("1900")):
+    if len(text) > MAX_CHARACTERS or _REAL_YEAR.search(text):
         return False
     day = _TIME.sub("", text.lower())
     if re.fullmatch("[0 ./_-]*|[9 ./-]+|[0 ./-]*-0001-11-30|1[./-]0[./-]00|0+[./-]0*1[./-]00", day):

@@ -16,7 +16,7 @@ PAYMENTS = AnyOf(inner=make_kind("amount"), count=3)
 
 
 def test_each_value_is_parsed_and_placeholders_among_them_are_dropped():
-    assert expected_value("$42.1; 1,038|42.10; 7", PAYMENTS) == "42.10; 1038.00; 7.00"
+    assert expected_value("$42.1; 1,038;42.10; 7", PAYMENTS) == "42.10; 1038.00; 7.00"
     assert expected_value("0.00; n/a; 42.10", PAYMENTS) == "42.10"
     assert expected_value("0; NULL;", PAYMENTS) is None
     for text in ("1; 2; 3; 4", "42.10; soon"):

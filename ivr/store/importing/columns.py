@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 from ivr.answers.digits import Digits
@@ -51,7 +51,7 @@ class Column:
         self._likely_kind = kind or make_kind("phrase" if kind_name == "text" else kind_name)
         self._guessable = 0
         self._counts = ValueCounts()
-        self._is_guessable = lru_cache(CACHED_VALUES)(self._check_guessable)
+        self._read = lru_cache(CACHED_VALUES)(partial(read_value, kind=kind)) if kind else str
 
     def observe(self, text: str) -> None:
         pass
@@ -87,9 +87,9 @@ class Column:
         return notes
 
     def _convert(self, text: str, row: int) -> str:
-        return (read_value(text, self._kind) or "") if self._kind else text
+        return self._read(text) or ""
 
-    def _check_guessable(self, value: str) -> bool:
+    def _is_guessable(self, value: str) -> bool:
         kind = self._likely_kind
         try:
             is_parsed = self._kind or self.kind_name == "text"
