@@ -204,11 +204,12 @@ def export(account: str | None, output: Path | None, data: Path) -> None:
 
 @contextmanager
 def _private(path: Path | None) -> Iterator[TextIO]:
+    """Release 0.1.0 could store half an emoji, which no encoding can write."""
     if path is None:
-        yield cast(TextIO, click.open_file("-", "w", encoding="utf-8"))
+        yield cast(TextIO, click.open_file("-", "w", encoding="utf-8", errors="replace"))
         return
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+    with os.fdopen(descriptor, "w", encoding="utf-8", errors="replace", newline="") as file:
         yield file
 
 

@@ -1,13 +1,13 @@
 """What `ivr check` finds in a valid dialogue, alone and against the stored profiles."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ivr.answers.kind import InvalidValue
-from ivr.answers.missing import expected_value
+from ivr.answers.missing import ValueCounts, is_guessable, read_value
 from ivr.audio import read_audio
 from ivr.dialogue.document import Document
 from ivr.dialogue.drawing import can_pass
@@ -21,9 +21,8 @@ from ivr.errors import IvrError
 from ivr.store.profiles import Profile
 
 EASY_TO_GUESS = 1 / 10_000  # For each call.
-_SAMPLE = 20_000  # Profiles whose values are counted.
-_COMMON = 5  # Fewer profiles than this share a value by chance.
 _EXAMPLES = 3
+_PLACEHOLDER = "a placeholder such as 0000, 12345 or 1970-01-01"
 
 
 @dataclass
@@ -50,7 +49,7 @@ class Review:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
         self.notes: list[str] = []
-        self._values: dict[str, Counter[str]] = defaultdict(Counter)
+        self._values: dict[str, ValueCounts] = defaultdict(ValueCounts)
         self._check_recordings()
         self._check_secrets()
         self._check_profiles(profiles)
@@ -76,17 +75,17 @@ class Review:
     def _check_recordings(self) -> None:
         for audio in {prompt.audio for prompt in all_prompts(self.dialogue) if prompt.audio}:
             try:
-                read_audio(audio)
+                read_audio(audio, channel="mix")
             except IvrError as error:
                 self._error(self._document.find(audio.name), str(error))
 
     def _check_secrets(self) -> None:
         lookup, webhook = self.dialogue.lookup, self.dialogue.webhook
-        for place, variable in (
-            (("lookup", "token_env"), lookup.token_env if lookup else None),
-            (("webhook", "secret_env"), webhook.secret_env if webhook else None),
-        ):
-            if variable and not os.environ.get(variable):
+        secrets = [(("lookup", *keys), name) for keys, name in lookup.variables()] if lookup else []
+        if webhook:
+            secrets.append((("webhook", "secret_env"), webhook.secret_env))
+        for place, variable in secrets:
+            if not os.environ.get(variable):
                 self._warn(place, f"{variable} is not set here: set it where the server runs")
 
     def _check_profiles(self, profiles: Iterable[Profile]) -> None:
@@ -107,16 +106,15 @@ class Review:
             usable = set(remote)
             for name, kind in stored.items():
                 try:
-                    value = expected_value(profile.values.get(name, ""), kind)
+                    value = read_value(profile.values.get(name, ""), kind)
                 except InvalidValue as error:
                     faults[name, str(error)].add(profile.account)
                     continue
-                if value is None:
-                    faults[name, ""].add(profile.account)
+                if value is None or is_guessable(value, kind):
+                    faults[name, _PLACEHOLDER if value else ""].add(profile.account)
                     continue
                 usable.add(name)
-                if count <= _SAMPLE:
-                    self._values[name][value] += 1
+                self._values[name].add(value)
             if (fields := frozenset(usable)) not in can_pass:
                 can_pass[fields] = self._can_pass(fields)
             if not can_pass[fields]:
@@ -128,7 +126,9 @@ class Review:
     ) -> None:
         for (name, cause), tally in faults.items():
             place = ("questions", list(self.dialogue.kinds).index(name))
-            if cause:
+            if cause == _PLACEHOLDER:
+                self._warn(place, f"'{name}' is {cause} in {tally}: it counts as missing")
+            elif cause:
                 advice = "correct the values, or the question's format"
                 self._error(place, f"'{name}' cannot be asked in {tally}: {cause}; {advice}")
             elif tally.count == count:
@@ -161,13 +161,13 @@ class Review:
         chances = {}
         for index, question in enumerate(self.dialogue.questions):
             assumed, values = guess_chance(question), self._values[question.field]
-            most = max(values.values(), default=0)
-            share = most / values.total() if most >= _COMMON else 0.0
+            share = values.top_share
             chances[question.field] = max(assumed, share)
-            if share > max(0.02, 2 * assumed):
+            if values.is_implausible(assumed):
                 self._warn(
                     ("questions", index),
-                    f"{share:.0%} of profiles have the same '{question.field}':"
+                    f"{share:.0%} of profiles have the same '{question.field}', which is"
+                    " implausibly common: if it is a default, empty it. Otherwise"
                     f" ask something else, or set 'guess_chance: {min(share, 0.99):.2g}'",
                 )
             if (

@@ -111,7 +111,11 @@ class Simulator:
 
 
 def stocked_hotline(
-    dialogue_file: Path, profiles: Path | None, store: Store, speech: SpeechPool, replies: tuple[StatedReply, ...] | None = None
+    dialogue_file: Path,
+    profiles: Path | None,
+    store: Store,
+    speech: SpeechPool,
+    replies: tuple[StatedReply, ...] | None = None,
 ) -> Hotline:
     """Fills the store from the profiles, or else from any profiles.csv beside the dialogue.
 

@@ -1,6 +1,7 @@
 """What every request passes before a route, or even the body's parser, sees it."""
 
 import asyncio
+import time
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request, Security
@@ -19,7 +20,10 @@ from ivr.web.scopes import Scope
 MAX_JSON_BYTES = 256 * 1024
 MAX_UPLOAD_BYTES = 8 * 1024 * 1024
 MAX_UPLOADS_AT_ONCE = 32
+MAX_BYTES_IN_HAND = 32 * MAX_UPLOAD_BYTES
 STALL_SECONDS = 30
+# A body may fall STALL_SECONDS behind this pace. GSM audio that is sent as it is spoken keeps up.
+SLOWEST_BYTES_PER_SECOND = 1000
 
 # A browser cannot set a WebSocket's headers, and a token in its address would be logged.
 _TOKEN_PROTOCOL = "bearer."
@@ -43,7 +47,7 @@ class Gate:
 
     def __init__(self, app: ASGIApp, backend: Backend) -> None:
         self._app, self._backend = app, backend
-        self._uploads = 0
+        self._uploads: set[_Body] = set()
 
     async def __call__(self, asgi: Asgi, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -58,19 +62,16 @@ class Gate:
             if _needs_token(asgi):
                 connection.state.token = await self._token(connection)
                 is_upload = _is_upload(connection)
-            if is_upload and self._uploads >= MAX_UPLOADS_AT_ONCE:
-                raise HTTPException(503, f"{MAX_UPLOADS_AT_ONCE} uploads are in hand already.")
         except (HTTPException, IvrError) as error:
             await explain(error)(asgi, receive, send_with_headers)
             return
-        limit = MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES
-        self._uploads += is_upload
+        body = _Body(connection, receive, self._backend, is_upload, self._uploads)
         try:
-            if asgi["type"] == "http":
-                receive = self._limited(connection, receive, limit)
-            await self._app(asgi, receive, send_with_headers)
+            await self._app(
+                asgi, body.receive if asgi["type"] == "http" else receive, send_with_headers
+            )
         finally:
-            self._uploads -= is_upload
+            self._uploads.discard(body)
 
     async def _token(self, connection: HTTPConnection) -> Token:
         secret = _secret(connection)
@@ -80,25 +81,54 @@ class Gate:
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         return token
 
-    def _limited(self, connection: HTTPConnection, receive: Receive, limit: int) -> Receive:
-        """Starlette's own limit would answer in plain text, outside our form of errors."""
-        declared = int(connection.headers.get("content-length", 0))
-        size = 0
 
-        async def receive_within_limit() -> Message:
-            nonlocal size
-            if declared <= limit:
-                await self._backend.take_turn()
-                try:
-                    message = await asyncio.wait_for(receive(), STALL_SECONDS)
-                except TimeoutError:
-                    raise HTTPException(408, f"The body stalled for {STALL_SECONDS} s.") from None
-                size += len(message.get("body", b""))
-                if size <= limit:
-                    return message
-            raise HTTPException(413, f"The body is over the limit of {limit:,} bytes.")
+class _Body:
+    """A request's body, within the limits of size and time.
 
-        return receive_within_limit
+    Starlette's own limit would answer in plain text, outside our form of errors. An upload takes
+    one of the places only once it has arrived whole, so slow senders cannot keep others out.
+    """
+
+    def __init__(
+        self,
+        connection: HTTPConnection,
+        receive: Receive,
+        backend: Backend,
+        is_upload: bool,
+        uploads: set["_Body"],
+    ) -> None:
+        self._receive, self._backend = receive, backend
+        self._is_upload, self._uploads = is_upload, uploads
+        self._declared = int(connection.headers.get("content-length", 0))
+        self._began = time.monotonic()
+        self.size, self.is_whole = 0, False
+
+    async def receive(self) -> Message:
+        limit = MAX_UPLOAD_BYTES if self._is_upload else MAX_JSON_BYTES
+        if self._declared <= limit:
+            await self._backend.take_turn()
+            message = await self._next_piece()
+            self.size += len(message.get("body", b""))
+            if self.size <= limit:
+                if self._is_upload:
+                    self._take_room(is_whole=not message.get("more_body"))
+                return message
+        raise HTTPException(413, f"The body is over the limit of {limit:,} bytes.")
+
+    async def _next_piece(self) -> Message:
+        earned = self._began + self.size / SLOWEST_BYTES_PER_SECOND - time.monotonic()
+        try:
+            return await asyncio.wait_for(self._receive(), STALL_SECONDS + min(0, earned))
+        except TimeoutError:
+            raise HTTPException(408, "The body stalled, or came too slowly.") from None
+
+    def _take_room(self, is_whole: bool) -> None:
+        others = self._uploads - {self}
+        is_full = sum(other.is_whole for other in others) >= MAX_UPLOADS_AT_ONCE
+        if is_full or self.size + sum(other.size for other in others) > MAX_BYTES_IN_HAND:
+            raise HTTPException(503, "Too many uploads are in hand already.")
+        self.is_whole = is_whole
+        self._uploads.add(self)
 
 
 def check_scope(connection: HTTPConnection, scope: str) -> None:

@@ -58,13 +58,13 @@ def bank(**changes):
 
 
 def pins(count, **keys):
-    """Questions pin0, pin1... of four digits, and a profile whose answers are all 1234."""
+    """Questions pin0, pin1... of four digits, and a profile whose answers are all 4071."""
     fields = [f"pin{index}" for index in range(count)]
     questions = [
         {"field": name, "kind": "digits", "length": 4, "prompt": f"Your {name}?", **keys}
         for name in fields
     ]
-    return questions, dict.fromkeys(fields, "1234")
+    return questions, dict.fromkeys(fields, "4071")
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ivr.dialogue.definition import Dialogue, Lookup, Outcomes, Policy, Speaker, Webhook
+from ivr.dialogue.definition import Dialogue, Outcomes, Policy, Speaker, Webhook
 from ivr.dialogue.loader import load_dialogue
+from ivr.dialogue.lookup.definition import Header, Lookup, OAuth
 from ivr.dialogue.parts import Prompt, Timeouts
 from ivr.dialogue.phrases import Wording
 from ivr.dialogue.steps import Identify, Question
@@ -26,9 +27,15 @@ def test_each_sample_is_valid(sample, tmp_path):
 
 
 def test_every_key_and_phrase_is_described():
-    sections = (Dialogue, Identify, Question, Policy, Outcomes, Speaker, Lookup, Webhook)
+    sections = (Dialogue, Identify, Question, Policy, Outcomes, Speaker, Webhook)
     for section in (*sections, Prompt, Timeouts, Wording):
         for name, field in section.model_fields.items():
             assert f"`{field.alias or name}`" in MANUAL or f"  {name}: " in MANUAL
     for name, phrase in Wording():
         assert not isinstance(phrase, Prompt) or f"| `{name}` | {phrase.text} |" in MANUAL
+
+
+def test_every_key_of_a_look_up_is_described():
+    page = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text(encoding="utf-8")
+    keys = [key for section in (Lookup, OAuth, Header) for key in section.model_fields]
+    assert [key for key in keys if not re.search(rf"`{{?{key}[`:]", page)] == []

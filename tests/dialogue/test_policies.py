@@ -95,7 +95,7 @@ def test_an_attempt_goes_on_from_its_state():
         record(interview, Decision(decision), clear=decision != "unsure")
         state = interview.state
     assert asked == ["pin0", "pin0", "pin1", "pin2"]
-    assert b"1234" not in state
+    assert b"4071" not in state
     assert Interview(dialogue, found, state).ending.outcome == "verified"
     with pytest.raises(StaleAttempt, match="ended"):
         record(Interview(dialogue, found, state), Decision.ACCEPT)

@@ -39,7 +39,7 @@ def reply(action, random, smooth):
     candidate = got.Candidate(ACCOUNT, values, random.randrange(99), voiceprint=voiceprint)
     found = got.Found((candidate,), random.random() < 0.15, (dict.fromkeys(PROFILE, "9052"),))
     verdicts = [got.Judged(decision, random.random() < 0.7, voice) for decision in Decision]
-    keys = random.choice(["0", "", "1", "2", "1234", "4321", "12345", ACCOUNT])
+    keys = random.choice(["0", "", "1", "2", "4071", "4321", "12345", ACCOUNT])
     fitting = {
         do.Listen: [
             got.Spoke(),
@@ -80,7 +80,7 @@ def accepted_fields(log):
         elif isinstance(action, do.Charge):
             charged = event == ADMITTED
             if isinstance(turn, got.Keyed):
-                (accepted if charged and turn.keys == "1234" else refuted).add(step)
+                (accepted if charged and turn.keys == "4071" else refuted).add(step)
         elif isinstance(action, do.Compare):
             assert charged
             decision = event.judgements[0].decision if isinstance(event, got.Compared) else None

@@ -150,6 +150,11 @@ def test_missing_value_is_never_passed(store, value):
         ("digits", "999-999-9999"),
         ("phrase", "Not known"),
         ("date", "1/1/1900"),
+        ("date", "1/1/1970"),
+        ("digits", "0000"),
+        ("digits", "111-111-1111"),
+        ("phone", "(555) 555-5555"),
+        ("amount", "0.00"),
     ],
 )
 def test_what_systems_write_for_no_value_is_never_passed(store, kind, text):
@@ -162,8 +167,8 @@ def test_what_systems_write_for_no_value_is_never_passed(store, kind, text):
     ("format", "text"),
     [
         ({"kind": "name"}, "Null"),
-        ({"kind": "digits"}, "0000"),
-        ({"kind": "amount"}, "0"),
+        ({"kind": "digits"}, "0040"),
+        ({"kind": "amount"}, "0.40"),
         ({"kind": "choice", "options": ["none", "some"]}, "None"),
     ],
 )

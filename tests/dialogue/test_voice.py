@@ -23,7 +23,7 @@ from tests.dialogue.calls import (
 )
 
 QUESTIONS, PROFILE = pins(4)
-KEYED = "1234"
+KEYED = "4071"
 
 
 def in_voice(log_ratio, said=RIGHT):
@@ -97,7 +97,7 @@ def test_the_best_voice_saves_one_hard_question_and_none_after_a_wrong_answer(pl
 
 
 def test_voice_does_not_stand_in_for_a_missing_answer(place, store):
-    store.profiles.put(ACCOUNT, {"pin0": "1234"})
+    store.profiles.put(ACCOUNT, {"pin0": "4071"})
     assert place("fused", OWNER, OWNER).outcome == "inconclusive"
 
 

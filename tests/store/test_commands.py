@@ -4,9 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from ivr.cli.main import main
-from ivr.store.attempts import Attempt
 from ivr.store.records import Turn
 from ivr.store.store import Store
+from tests.store.counting import wrong_call
 
 DIALOGUE = """
 name: bank
@@ -75,7 +75,7 @@ def test_an_empty_cell_is_said_to_cost_a_question_only_where_there_is_one(ivr, t
 def test_show_masks_and_unlock_and_erase_act(ivr, data):
     with Store.open(data) as store:
         for _ in range(5):
-            store.attempts.charge(Attempt("012345", known=True))
+            wrong_call(store, "012345")
     shown = ivr("profiles show 012345") + ivr("profiles list")
     assert "locked until" in shown
     assert "1985" not in shown

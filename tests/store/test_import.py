@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from ivr.answers.kinds import make_kind
-from ivr.store.attempts import Attempt
 from ivr.store.database import Busy
 from ivr.store.errors import StoreError
 from ivr.store.importing import importer
@@ -13,6 +12,7 @@ from ivr.store.importing.importer import import_profiles
 from ivr.store.importing.report import BadRows
 from ivr.store.importing.spool import Spool
 from ivr.store.store import Store
+from tests.store.counting import wrong_call
 from tests.store.filled import owners
 
 
@@ -149,7 +149,7 @@ def test_an_update_keeps_other_fields_and_the_lock_out(store, load):
     store.profiles.put("100000", {"zip": "11111", "pet": "Rex", "phone": "2125550188"})
     store.profiles.put("100001", {"zip": "22222"})
     for _ in range(5):
-        store.attempts.charge(Attempt("100000", known=True))
+        wrong_call(store, "100000")
     text = "account,zip,phone\n100000,,4155550123\n100002,33333,\n"
     before = stored(store)
     trial = load(store, text, dry_run=True)
@@ -186,7 +186,7 @@ def test_calls_and_edits_go_on_during_an_import_and_see_none_of_it(
     def meanwhile(stage, rows, total):
         if stage == "checking":
             seen.append((server.profiles.get("100000"), server.profiles.count()))
-            assert server.attempts.charge(Attempt("100000", known=True))
+            wrong_call(server, "100000")
             server.profiles.put("100001", {"zip": "99999"})
             with pytest.raises(Busy), server.vault.database.exclusive("bulk", wait=False):
                 pass

@@ -5,8 +5,9 @@ import logging
 import re
 import tempfile
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
+from select import select
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -106,6 +107,49 @@ def test_a_body_that_stalls_is_given_up(site, monkeypatch):
         headers = {"Authorization": f"Bearer {site.token}", "Content-Length": "9"}
         connection.request("PUT", "/v1/profiles/1", b"{", headers)
         assert connection.getresponse().status == 408
+
+
+def begin_upload(site):
+    connection = HTTPConnection(site.url.removeprefix("http://"), timeout=60)
+    headers = {
+        "Authorization": f"Bearer {site.token}",
+        "Content-Type": "multipart/form-data; boundary=b",
+        "Content-Length": "99999",
+    }
+    part = b'--b\r\nContent-Disposition: form-data; name="audio"; filename="a.wav"\r\n\r\n'
+    connection.request("POST", "/v1/verify", part, headers)
+    return closing(connection)
+
+
+def test_uploads_that_drip_keep_no_other_out(site):
+    with ExitStack() as stack:
+        for _ in range(gate.MAX_UPLOADS_AT_ONCE + 4):
+            stack.enter_context(begin_upload(site))
+        for _ in range(3):
+            claim = {"kind": "digits", "expected": "7"}
+            reply = site.api.post("/v1/verify", data=claim, files={"audio": b"no audio"})
+            assert "not readable as audio" in problem(reply, 422)
+
+
+def test_an_upload_that_drips_is_given_up_though_it_never_stalls(site, monkeypatch):
+    monkeypatch.setattr(gate, "STALL_SECONDS", 1)
+    with begin_upload(site) as connection:
+        for _ in range(200):
+            if select([connection.sock], [], [], 0.1)[0]:
+                break
+            connection.send(b"x")
+        else:
+            pytest.fail("the server still waits")
+        assert connection.getresponse().status == 408
+
+
+def test_half_an_emoji_is_not_stored(site):
+    json = {"content-type": "application/json"}
+    reply = site.api.put(
+        "/v1/profiles/771", content=rb'{"values": {"pet": "\ud83d"}}', headers=json
+    )
+    assert reply.status_code == 422
+    assert site.store.profiles.get("771") is None
 
 
 @pytest.mark.parametrize("sent", [b"", b"GET /health HTTP/1.1\r\nHo"])
