@@ -1,4 +1,6 @@
-<!-- Goes in sip_profiles/external/. On the hotline's side, trust FreeSWITCH's address. -->
+<!-- Goes in sip_profiles/external/. On the hotline's side, trust FreeSWITCH's address.
+     In the callers' SIP profile, add <param name="proxy-hold" value="true"/>, so that the hotline
+     is told of hold. Otherwise it hears music, and the caller loses tries. -->
 <include>
   <gateway name="ivr">
     <param name="proxy" value="192.0.2.10:5060"/>

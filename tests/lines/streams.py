@@ -278,3 +278,14 @@ class TwilioClient(FarEnd):
 
 
 FAR_ENDS = {"browser": LineClient, "audiosocket": AudioSocketClient, "twilio": TwilioClient}
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.02)
+
+
+async def keying(far, keys):
+    """Runs a call in which the caller types ahead."""
+    far.press(keys)
+    return await far.run()

@@ -127,6 +127,59 @@ class Kamailio(Program):
             prober.await_service()
 
 
+class Asterisk(Program):
+    """Runs the files of deploy/asterisk with their addresses replaced, beside three test phones.
+
+    `root` may be a Debian tree of its own, so Asterisk is started with that tree's loader.
+    """
+
+    MODULES = """res_pjproject res_sorcery_config res_sorcery_memory res_sorcery_astdb res_pjsip
+        res_pjsip_session res_pjsip_sdp_rtp res_pjsip_pubsub res_pjsip_refer res_pjsip_caller_id
+        res_pjsip_header_funcs res_pjsip_endpoint_identifier_ip chan_pjsip res_rtp_asterisk
+        res_timing_timerfd bridge_simple bridge_softmix bridge_holding codec_ulaw codec_alaw
+        pbx_config app_dial app_stack app_exec app_playback func_strings func_cut func_callerid
+        func_uri func_uuid res_curl func_curl res_audiosocket app_audiosocket"""
+
+    def __init__(self, root, folder, replacements, agent):
+        folder.mkdir()
+        self.address = ("127.0.0.1", free_port())
+        libraries = next(root.glob("usr/lib/*/asterisk")).parent
+        places = dict.fromkeys(
+            ("etc", "varlib", "db", "key", "spool", "run", "log", "cache"), folder
+        )
+        places |= {"mod": libraries / "asterisk" / "modules", "data": root / "usr/share/asterisk"}
+        shipped = {path.name: path.read_text() for path in (DEPLOY / "asterisk").iterdir()}
+        for theirs, ours in replacements.items():
+            shipped = {name: text.replace(theirs, ours) for name, text in shipped.items()}
+        phone = "type=endpoint\ncontext=to-ivr\nallow=ulaw\ndirect_media=no"
+        pjsip = [
+            f"[udp]\ntype=transport\nbind=127.0.0.1:{self.address[1]}",
+            shipped["pjsip.conf"].replace("match=192.0.2.10", "match=127.0.0.9"),
+            f"[callers]\n{phone}\n[callers]\ntype=identify\nendpoint=callers\nmatch=127.0.0.1",
+            *(
+                f"[{name}]\n{phone}\naors={name}\n[{name}]\ntype=aor\ncontact=sip:{name}@{agent}"
+                for name in ("agent", "reception")
+            ),
+        ]
+        files = {
+            "asterisk.conf": ["[directories]", *(f"ast{n}dir => {p}" for n, p in places.items())],
+            "modules.conf": ["[modules]", *(f"load => {m}.so" for m in self.MODULES.split())],
+            "logger.conf": ["[logfiles]", "console => error,warning,notice,verbose"],
+            "pjsip.conf": pjsip,
+            "extensions.conf": [shipped["extensions.conf"]],
+        }
+        for name, lines in files.items():
+            (folder / name).write_text("\n".join(lines) + "\n")
+        command = [
+            next(libraries.glob("ld-linux*")),
+            "--library-path",
+            f"{libraries}:{root}/usr/lib",
+        ]
+        command += [root / "usr/sbin/asterisk", "-f", "-n", "-vvv", "-C", folder / "asterisk.conf"]
+        super().__init__(folder, command)
+        self.wait_for("Asterisk Ready")
+
+
 class Baresip(Program):
     """Dials at once and plays a WAV file. Its log shows all SIP."""
 
