@@ -87,7 +87,7 @@ async def main(options):
             far.hang_up()
             return delay
         details = {"dialled": answer.dialogue, "number": "anonymous"}
-        far = FAR_ENDS[line](streams, options.burst, on_frame=listener.on_audio, **details)
+        far = FAR_ENDS[line](streams, burst=options.burst, on_frame=listener.on_audio, **details)
         running = asyncio.create_task(far.run())
         delay = await ask(listener, far.press, far.say, answer, account)
         far.leave()

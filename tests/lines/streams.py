@@ -90,9 +90,9 @@ class FarEnd:
         due = loop.time()
         with suppress(ConnectionClosed, ConnectionError):
             while not self._leaving:
-                unsent.append(self.voice.next_frame().tobytes())
-                due += 0.02  # A frame can be sent only once it has been spoken.
+                due += 0.02
                 await asyncio.sleep(due - loop.time())
+                unsent.append(self.voice.next_frame().tobytes())
                 frames, self._frames = self._frames or [SILENCE], []
                 self.heard += frames
                 if self._on_frame:
