@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -90,18 +90,19 @@ def import_(file: Path, dialogue: Path | None, dry_run: bool, data: Path, **expe
     from ivr.tables.table import NoHeader, SeveralSheets
     from ivr.tables.text_files import WrongEncoding
 
+    given = Expectations()
     if dialogue:
         from ivr.dialogue.loader import load_dialogue
+        from ivr.dialogue.profile_source import table_expectations
 
-        loaded = load_dialogue(dialogue)
-        expected.update(kinds=loaded.stored_kinds, account=loaded.account_kind)
-        expected["locale"] = expected["locale"] or loaded.locale
+        given = table_expectations(load_dialogue(dialogue))
+    given = replace(given, **{option: value for option, value in expected.items() if value})
     with Store.open(data) as store, _progress_bar() as progress:
-        given = Expectations(**expected)
         try:
             report = import_profiles(store, file, given, dry_run=dry_run, progress=progress)
         except NoHeader as error:
-            hint = 'If it has another name, add --map "COLUMN=account".'
+            field = next(iter(given.account_parts), "account")
+            hint = f'If it has another name, add --map "COLUMN={field}".'
             raise click.ClickException(f"{error} {hint}") from error
         except SeveralSheets as error:
             hint = "Name one with --sheet. To import several, run this once for each."

@@ -4,6 +4,7 @@ from ivr.answers.kind import InvalidValue
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.lookup.client import connect
 from ivr.store.finder import MAX_MATCHES
+from ivr.store.importing.columns import Expectations
 from ivr.store.index import Search
 from ivr.store.profiles import Profile
 from ivr.store.queries import ByAccount, ByKeys, ByNumber, BySearch, Query
@@ -78,3 +79,14 @@ class ProfileSource:
         except InvalidValue:
             return False
         return True
+
+
+def table_expectations(dialogue: Dialogue) -> Expectations:
+    """What a table of profiles must hold for the dialogue."""
+    return Expectations(
+        dialogue.stored_kinds,
+        dialogue.account_kind,
+        dialogue.locale,
+        account_parts=dialogue.account_parts,
+        search=dialogue.search_kinds if dialogue.searches_store else {},
+    )

@@ -13,6 +13,7 @@ from ivr.call.workers import SpeechPool
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.loader import load_dialogue
 from ivr.dialogue.lookup.definition import StatedLookup, StatedReply
+from ivr.dialogue.profile_source import table_expectations
 from ivr.errors import IvrError
 from ivr.simulate.actor import Actor
 from ivr.simulate.handset import render
@@ -20,7 +21,6 @@ from ivr.simulate.line import SimulatedLine
 from ivr.simulate.result import Result
 from ivr.simulate.scenario import Scenario
 from ivr.simulate.steps import check_steps
-from ivr.store.importing.columns import Expectations
 from ivr.store.importing.importer import import_profiles
 from ivr.store.store import Store
 from ivr.telephony.media.concealer import SILENCE
@@ -129,8 +129,7 @@ def stocked_hotline(
         dialogue = dialogue.model_copy(update={"lookup": stated})
     profiles = profiles or dialogue_file.with_name("profiles.csv")
     if profiles.exists():
-        expected = Expectations(dialogue.stored_kinds, dialogue.account_kind, dialogue.locale)
-        import_profiles(store, profiles, expected)
+        import_profiles(store, profiles, table_expectations(dialogue))
     elif not dialogue.lookup:
         raise IvrError(f"there is no {profiles}: name a table with the scenario's key 'profiles'")
     return Hotline([dialogue], store, speech)

@@ -18,7 +18,6 @@ _ALIKE = 0.9
 
 def _questions(dialogue: Dialogue) -> dict[str, set[Prompt]]:
     words = dialogue.wording
-    steps = {"account": dialogue.identify, **{step.field: step for step in dialogue.questions}}
     return {
         "this_number": {words.this_number},
         "read_back": {words.is_that_right},
@@ -26,7 +25,7 @@ def _questions(dialogue: Dialogue) -> dict[str, set[Prompt]]:
         "challenge": {words.challenge},
     } | {
         name: {prompt for tries in range(step.tries) for prompt in wording.question(step, tries)}
-        for name, step in steps.items()
+        for name, step in dialogue.steps.items()
     }
 
 

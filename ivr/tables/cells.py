@@ -38,7 +38,7 @@ def cell_text(value: object) -> str:
         case float():
             return f"{value:.15g}"  # All that a spreadsheet keeps.
         case [*items] if all(isinstance(item, str) for item in items):
-            return "; ".join(items)  # The several right values of one field.
+            return "; ".join(map(str, items))  # The several right values of one field.
         case bool() | list() | dict():
             return json.dumps(value)
     return str(value)

@@ -164,9 +164,36 @@ def test_the_advice_names_a_column_only_if_it_fits(load):
     assert advice == ["DOB=birth_date", "'ZIP Code=zip'", "COLUMN=phone"]
 
 
-def test_accounts_may_have_letters(load):
+@pytest.mark.parametrize("identify", ["{kind: code, pattern: AAA999999999}", None])
+def test_accounts_may_have_letters(load, identify):
     text = f"{HEADER}xjb-123456789{ANN[6:]}XJC 223456789{BOB[6:]}"
-    assert list(load(text, dialogue=None)[1]) == ["XJB123456789", "XJC223456789"]
+    output, stored = load(text, dialogue=identify and DIALOGUE.replace("{length: 6}", identify))
+    assert list(stored) == ["XJB123456789", "XJC223456789"]
+    assert "Column" not in output
+
+
+IN_PARTS = DIALOGUE.replace(
+    "{length: 6}",
+    "{parts: [{field: sort_code, length: 6, prompt: A}, {field: number, length: 8, prompt: B}]}",
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Account No,zip,Sort Code\n310410,73301,09-01-28\n55779911,03301,40-47-84\n",
+        "sort_code,number,zip\n90128,00310410,73301\n404784,55779911,03301\n",
+        "account,zip\n09-01-28 00310410,73301\n40478455779911,03301\n",
+    ],
+)
+def test_the_parts_of_an_account_are_joined(load, text):
+    stored = load(text, dialogue=IN_PARTS)[1]
+    assert stored == {"09012800310410": {"zip": "73301"}, "40478455779911": {"zip": "03301"}}
+
+
+def test_an_account_that_lacks_a_part_is_not_padded(load):
+    output, _ = load("branch,account,zip\n404784,55779911,73301\n", dialogue=IN_PARTS)
+    assert "expected 14 digits, found 8" in output
 
 
 def test_placeholders_are_counted_and_a_common_value_is_named(load):

@@ -5,15 +5,17 @@ import re
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.missing import MARKERS
 from ivr.store.accounts import MAX_ACCOUNT_LENGTH, Account, account_id, is_storable
-from ivr.store.importing.columns import WHOLE_WITH_POINT, DigitsColumn
+from ivr.store.importing.columns import WHOLE_WITH_POINT, DigitsColumn, Expectations
+from ivr.tables import Table
 
 _GROUPED = re.compile(r"[0-9]{1,3}(,[0-9]{3})+")
 
 
 class AccountColumn(DigitsColumn):
-    def __init__(self, heading: str, kind: Kind | None) -> None:
-        super().__init__("account", heading, kind, None)
+    def __init__(self, name: str, heading: str, kind: Kind | None, is_joined: bool) -> None:
+        super().__init__(name, heading, kind, None)
         self._width = self._lengths[0] if len(self._lengths) == 1 else 0
+        self._is_joined = is_joined
 
     def read(self, text: str) -> Account:
         """Before any zeros are put back. Raises InvalidValue."""
@@ -41,5 +43,22 @@ class AccountColumn(DigitsColumn):
         return self._kind.parse(text) if self._kind else text
 
     def _full_length(self, digits: str) -> int:
-        """Numbers that were issued in order can have lost any count of zeros."""
-        return self._width
+        """Numbers that were issued in order can have lost any count of zeros.
+
+        A joined account that is far too short lacks one of its parts.
+        """
+        return super()._full_length(digits) if self._is_joined else self._width
+
+
+def account_columns(table: Table, given: Expectations) -> dict[int, AccountColumn]:
+    """The column of the account or of each of its parts, by their place, in the account's order."""
+    is_joined = not set(given.account_parts) <= set(table.names)
+    kinds = (
+        {"account": given.account} if is_joined or not given.account_parts else given.account_parts
+    )
+    return {
+        (place := table.names.index(name)): AccountColumn(
+            name, table.header[place].strip(), kind, is_joined
+        )
+        for name, kind in kinds.items()
+    }

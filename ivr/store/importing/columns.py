@@ -37,6 +37,8 @@ class Expectations:
     time_zone: str | None = None
     rename: Mapping[str, str] = field(default_factory=dict)  # From a heading to its field.
     skip: tuple[str, ...] = ()
+    account_parts: Mapping[str, Kind] = field(default_factory=dict)
+    search: Mapping[str, Kind] = field(default_factory=dict)  # The fields to index together.
     encoding: str | None = None
     sheet: str | None = None
 
@@ -47,6 +49,7 @@ class Column:
     def __init__(self, name: str, heading: str, kind: Kind | None, kind_name: str) -> None:
         self.name, self.heading, self.kind_name = name, heading, kind_name
         self.remarks = Remarks(heading)
+        self.is_secret = True  # Or else it finds the account, and a placeholder does no harm.
         self._kind = kind
         self._likely_kind = kind or make_kind("phrase" if kind_name == "text" else kind_name)
         self._guessable = 0
@@ -60,13 +63,13 @@ class Column:
         """Empty for no value. Raises InvalidValue."""
         value = self._convert(text, row) if text and not is_marker(text, self._likely_kind) else ""
         if not text:
-            cost = ", so that question will not be asked" if self._kind else ""
+            cost = ", so that question will not be asked" if self._kind and self.is_secret else ""
             self.remarks.add(f"is empty{cost}", row)
         elif not value:
             self.remarks.add("took a marker such as NULL or 0000-00-00 for an empty cell", row)
-        elif self._is_guessable(value):
+        elif self.is_secret and self._is_guessable(value):
             self._guessable += 1
-        else:
+        elif self.is_secret:
             self._counts.add(value)
         return value
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from ivr.answers.any_of import AnyOf
@@ -23,11 +23,15 @@ _AMOUNT = re.compile(r"[$£]? ?[0-9][0-9,. ]*")
 
 
 def plan_columns(
-    table: Table, sample: list[Row], given: Expectations, notes: list[str]
+    table: Table,
+    accounts: Collection[int],
+    sample: list[Row],
+    given: Expectations,
+    notes: list[str],
 ) -> dict[int, Column]:
-    """The columns to import, by their place."""
+    """The columns to import, by their place. `accounts` are the places of the account's."""
     _check_choices(table, given)
-    kinds = {column_name(field): kind for field, kind in given.kinds.items()}
+    kinds = {column_name(field): kind for field, kind in {**given.search, **given.kinds}.items()}
     # "Post Code" is the dialogue's `postcode`.
     alike = {name.replace("_", ""): name for name in kinds if name not in table.names}
     skipped = set(map(column_name, given.skip))
@@ -36,9 +40,15 @@ def plan_columns(
         values = [row.cells[place].strip() for row in sample]
         if not name and any(values):
             notes.append(f"Column {place + 1} has no heading, and was left out.")
-        if name not in ("", "account") and column_name(heading) not in skipped:
+        if (
+            name not in ("", "account")
+            and place not in accounts
+            and column_name(heading) not in skipped
+        ):
             name = alike.pop(name.replace("_", ""), name)
             columns[place] = _make_column(name, heading.strip(), kinds.get(name), values, given)
+    for column in columns.values():
+        column.is_secret = column.name not in given.search
     if not 1 <= len(columns) <= MAX_FIELDS:
         raise StoreError(f"{table.path}: expected 1 to {MAX_FIELDS} columns beside the account.")
     free = {
