@@ -24,8 +24,7 @@ from ivr.store.attempts import Guess
 from ivr.store.keys import new_key
 from ivr.store.queries import ByNumber
 from ivr.store.records import Outcome, Turn, new_call_id
-from ivr.store.schema import calls, tallies
-from ivr.store.statistics import HOUR
+from ivr.store.schema import calls
 from ivr.store.store import Store
 
 DIALOGUE = """
@@ -122,12 +121,6 @@ def add_calls(store: Store, count: int) -> None:
     with store.vault.read() as transaction:
         model = dict(transaction.execute(calls.select()).mappings().one())
         cipher = transaction.cipher
-        totals = transaction.execute(tallies.select()).mappings().all()
-    hours = [
-        {**row, "hour": row["hour"] - HOUR * ago} for ago in range(1, 80 * 24) for row in totals
-    ]
-    with store.vault.write() as transaction:
-        transaction.execute(insert(tallies), hours)
     del model["serial"]
     caller = {"number": "", "display_name": ""}
     for first in range(0, count, 10_000):

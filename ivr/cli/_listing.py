@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -10,7 +10,6 @@ import click
 
 from ivr.store.periods import DAY, HOUR
 
-T = TypeVar("T")
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 SCREENFUL = 20
@@ -56,14 +55,6 @@ def check(since: float | None, until: float | None, as_json: bool, as_csv: bool)
         raise click.UsageError("Give either --json or --csv.")
     if since is not None and until is not None and until < since:
         raise click.UsageError("--until is before --since.")
-
-
-def up_to(limit: int | None, pages: Iterable[list[T]]) -> Iterator[list[T]]:
-    """The first `limit` rows, or all, still a page at a time."""
-    for page in pages:
-        yield page[:limit]
-        if limit is not None and (limit := limit - len(page)) <= 0:
-            return
 
 
 def echo_csv(chunks: Iterable[bytes]) -> None:

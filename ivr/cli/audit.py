@@ -22,7 +22,7 @@ _HEADINGS = ("when", "who", "via", "action", "account", "details")
     type=click.Choice([action.value for action in Action], case_sensitive=False),
     help="Only those of this action.",
 )
-@_listing.options(f"{_listing.SCREENFUL}, or all with --json or --csv")
+@_listing.options(f"{_listing.SCREENFUL}, or all with --json, --csv or a time")
 @_options.data
 def command(
     account: str | None,
@@ -41,14 +41,11 @@ def command(
 
     _listing.check(since, until, as_json, as_csv)
     with Store.open(data, create=False) as store:
-        if as_csv:
-            store.audit.note(Action.EXPORT, account, what="audit log")
-        else:
-            store.audit.note_view("audit log", account)
+        (store.audit.note_export if as_csv else store.audit.note_view)("audit log", account)
         period = Period(since, until)
         listing = store.audit.listing(account=account, actor=actor, action=action, period=period)
-        usual = None if as_json or as_csv else _listing.SCREENFUL
-        pages = _listing.up_to(limit or usual, listing.pages())
+        usual = None if as_json or as_csv or since or until else _listing.SCREENFUL
+        pages = listing.pages(limit=limit or usual)
         if as_csv:
             _listing.echo_csv(audit_csv(pages))
         elif as_json:

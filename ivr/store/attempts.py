@@ -12,6 +12,8 @@ from typing import Any
 from sqlalchemy import bindparam, delete, false, select, update
 
 from ivr.store.accounts import Account, account_id
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.calling_numbers import (
     LimitedNumber,
     changing_failures,
@@ -21,6 +23,7 @@ from ivr.store.calling_numbers import (
 from ivr.store.charges import AccountHash, ChargedAnswer, Charges, Counts, Leg
 from ivr.store.counts import ANSWERS, CALLS, AccountCount, Count
 from ivr.store.errors import StoreError
+from ivr.store.known import account_hash, as_stored
 from ivr.store.schema import attempts, calls
 from ivr.store.vault import AnyRow, Transaction, Vault
 
@@ -87,10 +90,6 @@ _READ_CHARGES = select(calls.c.charges).where(_THE_CALL, calls.c.outcome.is_(Non
 _SAVE_CHARGES = update(calls).where(_THE_CALL)
 
 
-def account_hash(transaction: Transaction, account: Account) -> bytes:
-    return transaction.cipher.digest("account", account_id(account))
-
-
 class Attempts:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
@@ -146,16 +145,17 @@ class Attempts:
 
     def unlock(self, account: Account) -> bool:
         """The operator's clearing, which keeps the drawn questions. False if none was counted."""
-        standing = self.standing(account)
-        if (standing.calls_left, standing.answers_left) == (CALLS, ANSWERS):
-            return False
-        with (
-            self._vault.write() as transaction,
-            _changing(transaction, [_hex(transaction, account)]) as counts,
-        ):
-            for count in counts.values():
-                count.clear(count.questions)
-        return True
+        with self._vault.write() as transaction:
+            account = as_stored(transaction, account)
+            hashed = account_hash(transaction, account)
+            row = transaction.execute(_READ_LOCKED, {"hashes": [hashed]}).first()
+            left = {(one.calls_left, one.answers_left) for one in count_of(row).counts}
+            changed = left != {(CALLS, ANSWERS)}
+            with _changing(transaction, [hashed.hex()] if changed else []) as counts:
+                for count in counts.values():
+                    count.clear(count.questions)
+            record(transaction, Action.UNLOCK, account, changed=changed)
+        return changed
 
     def forget_strangers(self, keep: int = MAX_UNKNOWN_ACCOUNTS) -> None:
         """Bounds the table. Age alone drops nothing: that would tell which accounts exist."""
@@ -251,7 +251,7 @@ def _changing(
     create = transaction.insert(attempts).on_conflict_do_nothing()
     transaction.execute(create, [{"account_hash": key, **clean} for key in keys])
     rows = transaction.execute(_READ_LOCKED, {"hashes": keys}).all()
-    counts = {row.account_hash.hex(): _count(row) for row in rows}
+    counts = {row.account_hash.hex(): count_of(row) for row in rows}
     yield counts
     changed = []
     for row, (hashed, count) in zip(rows, counts.items(), strict=True):
@@ -261,7 +261,7 @@ def _changing(
     transaction.execute(_SAVE, changed)
 
 
-def _count(row: AnyRow | None) -> AccountCount:
+def count_of(row: AnyRow | None) -> AccountCount:
     if row is None:
         return AccountCount()
     questions, passes = row.questions or {}, row.passes or {}
@@ -287,7 +287,7 @@ def _columns(count: AccountCount) -> dict[str, Any]:
 def _standing(
     transaction: Transaction, account: Account, row: AnyRow | None, dialogue: str
 ) -> Standing:
-    count, now, digest = _count(row), transaction.now, transaction.cipher.digest
+    count, now, digest = count_of(row), transaction.now, transaction.cipher.digest
     lock_ends = max(one.lock_ends for one in count.counts)
     draws = (row.times_verified if row else 0) + count.passed_dialogues.get(dialogue, 0)
     return Standing(

@@ -47,9 +47,12 @@ class Audit:
         self._vault = vault
 
     def note(self, action: Action, account: Account | None = None, **details: Detail) -> None:
-        """For what changes nothing in the store, such as an export."""
+        """For an action that has no transaction of its own."""
         with self._vault.write() as transaction:
             record(transaction, action, account, **details)
+
+    def note_export(self, what: str, account: Account | None = None) -> None:
+        self.note(Action.EXPORT, account, what=what)
 
     def note_view(self, what: str, account: Account | None = None) -> None:
         """Adds nothing if the same actor has had the same view in the last VIEW_SECONDS."""

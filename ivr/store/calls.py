@@ -3,15 +3,19 @@
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
 from ivr.store.accounts import Account, account_id
-from ivr.store.attempts import Passed, account_hash, clear_passed, forgive
+from ivr.store.attempts import Passed, clear_passed, forgive
 from ivr.store.errors import StoreError
+from ivr.store.known import account_hash, as_stored
+from ivr.store.paging import Listing
+from ivr.store.periods import ALWAYS, Period
 from ivr.store.records import CallRecord, Outcome, Turn, new_call_id
 from ivr.store.schema import calls, outbox
-from ivr.store.statistics import tally_outcome, tally_turn
+from ivr.store.tallies import COUNTED_COLUMNS, tally
 from ivr.store.vault import AnyRow, Transaction, Vault
 
 # A server vouches for its calls several times in this span.
@@ -21,8 +25,10 @@ _MAX_CALLER_TEXT = 200
 _THE_CALL = calls.c.id == bindparam("call_id")
 _READ = select(calls).where(_THE_CALL)
 _READ_LOCKED = _READ.with_for_update()
+_READ_COUNTED = select(*COUNTED_COLUMNS).where(_THE_CALL)
 _SAVE = update(calls).where(_THE_CALL)
 _LIVE = calls.c.outcome.is_(None)
+_REASON = calls.c.details["reason"].as_string()
 _BLANK: dict[str, object] = {
     "dialogue": "",
     "line": "",
@@ -103,7 +109,10 @@ class Calls:
     def add_turn(self, call_id: str, turn: Turn) -> None:
         """Also after `finish`, since the last reply's delay is known only then."""
         with self._vault.write() as transaction:
-            _add_turns(transaction, _locked(transaction, call_id), [turn])
+            call = _locked(transaction, call_id)
+            _add_turns(transaction, call, [turn])
+            if call.outcome:
+                _count_change(transaction, call)
 
     def annotate(self, call_id: str, details: Mapping[str, str]) -> None:
         with self._vault.write() as transaction:
@@ -139,6 +148,7 @@ class Calls:
                     forgive(transaction, call, accepted)
                 _close(transaction, call, Outcome(outcome), details or {}, transaction.now)
             _add_turns(transaction, call, turns)
+            _count_change(transaction, call)
             if withdrawn and withdrawn.is_set():
                 raise StoreError("The outcome came too late to be recorded.")
             return call.outcome is None
@@ -148,33 +158,32 @@ class Calls:
             return read_call(transaction, call_id) if call_id.isprintable() else None
 
     def page(
+        self, *, before: int | None = None, limit: int = 50, **filters: Any
+    ) -> list[CallRecord]:
+        """Takes the filters of `listing`. The next page is `before` the last record's serial."""
+        return self.listing(**filters).page(before, limit)
+
+    def listing(
         self,
         *,
-        before: int | None = None,
-        limit: int = 50,
         account: Account | None = None,
         outcome: str | None = None,
+        reason: str | None = None,
         dialogue: str | None = None,
         external_id: str | None = None,
         live: bool = False,
-    ) -> list[CallRecord]:
-        """Newest first. The next page is `before` the last record's serial."""
-        query = select(calls).order_by(calls.c.serial.desc()).limit(limit)
-        if before is not None:
-            query = query.where(calls.c.serial < before)
-        narrowed = account is not None or external_id is not None
-        for column, wanted in ((calls.c.outcome, outcome), (calls.c.dialogue, dialogue)):
-            if wanted is not None:
-                # An expression has no index, which keeps SQLite to the account's far better one.
-                query = query.where((column + "" if narrowed else column) == wanted)
-        if live:
-            query = query.where(_LIVE)
+        period: Period = ALWAYS,
+    ) -> Listing[CallRecord]:
+        """The calls that began in the period and match the other filters, newest first."""
+        narrow: list[ColumnElement[bool]] = [_LIVE] if live else []
         with self._vault.read() as transaction:
             if account is not None:
-                query = query.where(calls.c.account_hash == account_hash(transaction, account))
+                hashed = account_hash(transaction, as_stored(transaction, account))
+                narrow.append(calls.c.account_hash == hashed)
             if external_id is not None:
-                query = query.where(calls.c.external_hash == _hashed(transaction, external_id))
-            return [_record(transaction, row) for row in transaction.execute(query).all()]
+                narrow.append(calls.c.external_hash == _hashed(transaction, external_id))
+        broad = {calls.c.outcome: outcome, calls.c.dialogue: dialogue, _REASON: reason}
+        return Listing(self._vault, _record, calls.c.started_at, period, narrow, broad)
 
     def vouch(self) -> None:
         """Tells the other servers that the calls of this one are still up."""
@@ -193,6 +202,7 @@ class Calls:
                 query = _READ_LOCKED.where(*overdue)
                 if call := transaction.execute(query, {"call_id": call_id}).first():
                     _close_lost(transaction, call)
+                    _count_change(transaction, call)
 
 
 def read_call(transaction: Transaction, call_id: str) -> CallRecord | None:
@@ -226,8 +236,12 @@ def _add_turns(transaction: Transaction, call: AnyRow, turns: Sequence[Turn]) ->
     """A turn that is on record already is left out, so a write in doubt can be repeated."""
     if new := [turn for turn in turns if asdict(turn) not in call.turns]:
         _save(transaction, call.id, turns=[*call.turns, *map(asdict, new)])
-    for turn in new:
-        tally_turn(transaction, call.dialogue, call.started_at, turn)
+
+
+def _count_change(transaction: Transaction, before: AnyRow) -> None:
+    """All calls share these rows, so do it last in the transaction."""
+    after = transaction.execute(_READ_COUNTED, {"call_id": before.id}).one()
+    tally(transaction.connection, added=[after], removed=[before])
 
 
 def _close_lost(transaction: Transaction, call: AnyRow) -> None:
@@ -246,7 +260,6 @@ def _close(
 ) -> None:
     details = {**call.details, **details}
     _save(transaction, call.id, outcome=outcome, ended_at=at, details=details, charges=None)
-    tally_outcome(transaction, call.dialogue, call.started_at, outcome)
     if call.notify:
         due = {"call_id": call.id, "tries": 0, "due_at": transaction.now}
         transaction.execute(insert(outbox), due)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Literal
 
 CALLS = 5
 ANSWERS = 10
@@ -11,6 +12,8 @@ FIRST_LOCK_SECONDS = 15 * 60
 # When a lock has run out, the count stands: there is one call, with at least one question's tries.
 ANSWERS_AFTER_LOCK = 3
 _MAX_DOUBLINGS = 20  # 30 years.
+
+LockCause = Literal["calls", "answers", "again"]
 
 
 @dataclass
@@ -31,6 +34,11 @@ class Count:
         """When the lock ends or ended, or 0 if the count is not spent."""
         seconds = FIRST_LOCK_SECONDS << min(self.locks_served, _MAX_DOUBLINGS)
         return self.counted_at + seconds if self.spent else 0.0
+
+    @property
+    def lock_cause(self) -> LockCause:
+        """Of a count that is spent."""
+        return "again" if self.locks_served else "answers" if self.calls_left else "calls"
 
     def admits(self, now: float, new_call: bool) -> bool:
         return self.lock_ends <= now if new_call else self.answers_left > 0

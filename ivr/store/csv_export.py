@@ -24,6 +24,7 @@ _CALL_COLUMNS: Mapping[str, Callable[[CallRecord], str | None]] = {
     "account": lambda call: call.account,
     "number": lambda call: call.number,
     "display_name": lambda call: call.display_name,
+    "external_id": lambda call: call.external_id,
     "voice": lambda call: call.details.get("voice"),
     "transfer": lambda call: call.details.get("transfer"),
     "turns": lambda call: " ".join(map(_turn, call.turns)),
@@ -63,4 +64,6 @@ def _lines(rows: Iterable[list[str]]) -> bytes:
 
 
 def _turn(turn: Turn) -> str:
-    return f"{turn.field}:{turn.decision}"
+    """Such as zip:accept or zip:unsure:noise."""
+    parts = (turn.field, turn.decision, turn.cause, "decoy" if turn.decoy else None)
+    return ":".join(filter(None, parts))

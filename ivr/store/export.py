@@ -6,7 +6,6 @@ from typing import Any, TextIO
 
 from ivr.store.accounts import Account, account_id
 from ivr.store.attempts import CALLS
-from ivr.store.audit_entries import Action
 from ivr.store.errors import StoreError
 from ivr.store.profiles import Values
 from ivr.store.records import CallRecord
@@ -46,7 +45,7 @@ def dossier(store: Store, account: Account, max_calls: int = 100_000) -> Dossier
 
 def write_csv(store: Store, file: TextIO) -> None:
     """In the form that an import reads back."""
-    store.audit.note(Action.EXPORT, what="profiles")
+    store.audit.note_export("profiles")
     fields = sorted({name for profile in store.profiles.all() for name in profile.values})
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["account", *fields])

@@ -11,6 +11,10 @@ from ivr.store.vault import Transaction
 _MINUS = "\u2212"
 
 
+def account_hash(transaction: Transaction, account: Account) -> bytes:
+    return transaction.cipher.digest("account", account_id(account))
+
+
 def is_known(transaction: Transaction, account: Account, lock: bool = False) -> bool:
     """True for a stored profile or voiceprint, and for an account that a look-up has found.
 
@@ -18,7 +22,7 @@ def is_known(transaction: Transaction, account: Account, lock: bool = False) -> 
     """
     if not is_storable(account):
         return False
-    hashed = transaction.cipher.digest("account", account)
+    hashed = account_hash(transaction, account)
     queries = (
         select(profiles.c.account).where(profiles.c.account == account),
         select(voiceprints.c.account).where(voiceprints.c.account == account),

@@ -1,5 +1,6 @@
 """Reads a long table newest first, a page at a time, with no transaction held between pages."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -11,7 +12,7 @@ from ivr.store.vault import AnyRow, Transaction, Vault
 
 T = TypeVar("T")
 
-EXPORT_PAGE = 1000
+_PAGE = 250  # Small enough that reading one never holds up the calls of this process.
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,13 @@ class Listing(Generic[T]):
     # The wanted value of each text column. None is any.
     broad: Mapping[ColumnElement[Any], str | None]
 
-    def page(self, before: int | None, size: int) -> list[T]:
-        return next(self.pages(before, size))
+    def page(self, before: int | None, limit: int) -> list[T]:
+        return [row for page in self.pages(before, limit) for row in page]
 
-    def pages(self, before: int | None = None, size: int = EXPORT_PAGE) -> Iterator[list[T]]:
-        """Yields at least one page. The last may be empty."""
+    def pages(self, before: int | None = None, limit: int | None = None) -> Iterator[list[T]]:
+        """At most `limit` rows in all, older than the serial `before`. A page may be empty."""
         serial = self.time.table.c.serial
-        query = select(serial.table).order_by(serial.desc()).limit(size).where(*self.narrow)
+        query = select(serial.table).order_by(serial.desc()).where(*self.narrow)
         query = query.where(*self.period.conditions(self.time + 0))
         for column, wanted in self.broad.items():
             if wanted is not None:
@@ -46,15 +47,17 @@ class Listing(Generic[T]):
             first, last = self._serials_in_period()
             query = query.where(serial >= first)
             before = last + 1 if before is None else min(before, last + 1)
-        while True:
+        left = math.inf if limit is None else limit
+        while left:
+            size = int(min(left, _PAGE))
             with self.vault.read() as transaction:
                 older = query if before is None else query.where(serial < before)
-                rows = transaction.execute(older).all()
+                rows = transaction.execute(older.limit(size)).all()
                 page = [self.convert(transaction, row) for row in rows]
             yield page
             if len(rows) < size:
                 return
-            before = rows[-1].serial
+            before, left = rows[-1].serial, left - size
 
     def _serials_in_period(self) -> tuple[int, int]:
         """Serials rise with time, though not strictly, since servers' clocks differ."""

@@ -1,15 +1,15 @@
 """Deletes what has had its time, and everything about one account."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, select, update
 
 from ivr.store import schema
 from ivr.store.accounts import Account, account_id, is_storable
-from ivr.store.attempts import account_hash
 from ivr.store.audit import record, record_erasure
 from ivr.store.audit_entries import Action
-from ivr.store.periods import DAY, HOUR
+from ivr.store.known import account_hash
+from ivr.store.periods import DAY
 from ivr.store.schema import (
     audit,
     calls,
@@ -18,9 +18,9 @@ from ivr.store.schema import (
     outbox,
     profile_index,
     settings,
-    tallies,
 )
-from ivr.store.vault import Transaction, Vault
+from ivr.store.tallies import COUNTED_COLUMNS, tally
+from ivr.store.vault import AnyRow, Transaction, Vault
 
 _BATCH = 500
 
@@ -55,15 +55,19 @@ class Retention:
         with self._vault.write() as transaction:
             for table in (handoffs, schema.uploads, schema.voiceprints):
                 transaction.execute(delete(table).where(table.c.expires_at <= transaction.now))
-            transaction.execute(delete(tallies).where(tallies.c.hour < int(cutoff) - HOUR))
             transaction.execute(delete(level_batches).where(level_batches.c.closed_at < cutoff))
         old = select(calls.c.serial).where(
             calls.c.started_at < cutoff,
             calls.c.ended_at.is_not(None),
             ~select(outbox).where(outbox.c.call_id == calls.c.id).exists(),
         )
-        batch = delete(calls).where(calls.c.serial.in_(old.limit(_BATCH)))
-        return self._in_batches(lambda connection: connection.execute(batch).rowcount, max_batches)
+
+        def delete_batch(connection: Connection) -> int:
+            gone = _delete_calls(connection, calls.c.serial.in_(old.limit(_BATCH)))
+            tally(connection, removed=gone)
+            return len(gone)
+
+        return self._in_batches(delete_batch, max_batches)
 
     def purge_audit(self, max_batches: int | None = None) -> int:
         """Returns how many entries went."""
@@ -94,11 +98,14 @@ class Retention:
         with self._vault.write() as transaction:
             hashed = account_hash(transaction, account)
             its_calls = select(calls.c.id).where(calls.c.account_hash == hashed)
-            found = _delete_all(
+            _delete_all(
                 transaction,
                 (handoffs, handoffs.c.call_id.in_(its_calls)),
                 (outbox, outbox.c.call_id.in_(its_calls)),
-                (calls, calls.c.account_hash == hashed),
+            )
+            gone = _delete_calls(transaction.connection, calls.c.account_hash == hashed)
+            found = bool(gone) | _delete_all(
+                transaction,
                 (schema.attempts, schema.attempts.c.account_hash == hashed),
                 (schema.voiceprints, schema.voiceprints.c.account == account),
                 (schema.profiles, schema.profiles.c.account == account),
@@ -108,8 +115,18 @@ class Retention:
                 ),
             )
             record_erasure(transaction, account, found)
+            tally(transaction.connection, removed=gone)
         self._vault.database.scrub()
         return found
+
+
+def _delete_calls(connection: Connection, which: ColumnElement[bool]) -> Sequence[AnyRow]:
+    """Returns their rows, which must still be taken off the tallies."""
+    query = select(*COUNTED_COLUMNS).where(which).order_by(calls.c.serial).with_for_update()
+    if rows := connection.execute(query).all():
+        the_call = delete(calls).where(calls.c.serial == bindparam("gone"))
+        connection.execute(the_call, [{"gone": row.serial} for row in rows])
+    return rows
 
 
 def _delete_all(transaction: Transaction, *rows: tuple[Table, ColumnElement[bool]]) -> bool:

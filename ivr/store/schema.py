@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "4"
+FORMAT_VERSION = "5"
 
 metadata = MetaData()
 # Only a column of type INTEGER numbers itself in SQLite.
@@ -126,13 +126,14 @@ calls = Table(
     Index("calls_live", "deadline", sqlite_where=_LIVE, postgresql_where=_LIVE),
 )
 
-# Counts by the hour, so that a chart never reads the calls.
+# Counts of the ended calls, for spans of time that begin at `start`: see `tallies.py`.
 tallies = Table(
     "tallies",
     metadata,
-    Column("hour", BigInteger, primary_key=True),
-    Column("dialogue", Text, primary_key=True),
+    Column("span", Integer, primary_key=True),
     Column("measure", Text, primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("dialogue", Text, primary_key=True),
     Column("field", Text, primary_key=True),
     Column("label", Text, primary_key=True),
     _required("total", BigInteger),

@@ -18,6 +18,7 @@ from ivr.store.errors import StoreError
 from ivr.store.finder import Finder
 from ivr.store.keys import KeyRing, key_ring, new_key
 from ivr.store.levels import Levels
+from ivr.store.locks import Locks
 from ivr.store.outbox import Outbox
 from ivr.store.profiles import Profiles
 from ivr.store.references import References
@@ -43,6 +44,7 @@ class Store:
         self.profiles = Profiles(vault)
         self.finder = Finder(vault)
         self.attempts = Attempts(vault)
+        self.locks = Locks(vault)
         self.calls = Calls(vault)
         self.statistics = Statistics(vault)
         self.levels = Levels(vault)

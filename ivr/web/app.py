@@ -1,13 +1,16 @@
 """Puts the API and the console together."""
 
+from collections.abc import AsyncIterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.formparsers import MultiPartParser
+from starlette.requests import HTTPConnection
 
+from ivr.store.audit_entries import CALLER, Actor, acting_as
 from ivr.telephony.switchboard import Switchboard
 from ivr.web import problems
 from ivr.web.backend import Backend
@@ -15,10 +18,12 @@ from ivr.web.gate import MAX_UPLOAD_BYTES, Gate
 from ivr.web.routes import (
     attempts,
     audiosocket,
+    audit,
     calls,
     dialogues,
     line,
     locks,
+    phone,
     profiles,
     statistics,
     status,
@@ -40,20 +45,33 @@ _RESOURCES = (
     verify,
     attempts,
     line,
+    phone,
     audiosocket,
+    audit,
 )
 
 # Starlette would move a large upload to a temporary file, and no audio may reach the disk.
 MultiPartParser.spool_max_size = MAX_UPLOAD_BYTES
 
 
+async def _name_the_actor(connection: HTTPConnection) -> AsyncIterator[None]:
+    """Whatever a route does in the store, the audit log lays to the request's token."""
+    token = getattr(connection.state, "token", None)
+    with acting_as(Actor(token.name, "api") if token else CALLER):
+        yield
+
+
 def make_app(
-    backend: Backend, switchboard: Switchboard, twilio: TwilioSettings | None = None
+    backend: Backend,
+    switchboard: Switchboard,
+    twilio: TwilioSettings | None = None,
+    example: Sequence[object] = (),
 ) -> FastAPI:
     app = FastAPI(
         title="IVR",
         summary="Verifies callers by what they say.",
         version=version("ivr"),
+        dependencies=[Depends(_name_the_actor)],
         responses=problems.RESPONSES,
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
@@ -64,6 +82,7 @@ def make_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.backend, app.state.switchboard, app.state.twilio = backend, switchboard, twilio
+    app.state.example = example
     app.add_middleware(Gate, backend=backend)
     problems.explain_errors(app)
     app.include_router(status.router)

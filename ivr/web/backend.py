@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, ParamSpec, TypeVar
@@ -14,6 +15,8 @@ from starlette.requests import HTTPConnection
 from ivr.call.attempt import Backing
 from ivr.call.hotline import Hotline
 from ivr.dialogue.definition import Dialogue
+from ivr.errors import IvrError
+from ivr.store.queries import ByAccount
 from ivr.telephony.media.tick import Tick
 
 P = ParamSpec("P")
@@ -66,7 +69,16 @@ class Backend:
     async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs store work in a thread. Every request comes here, if only for its token."""
         job = partial(function, *args, **kwargs)
-        return await asyncio.get_running_loop().run_in_executor(self._threads, job)
+        context = copy_context()  # It names the request's token for the audit log.
+        return await asyncio.get_running_loop().run_in_executor(self._threads, context.run, job)
+
+    async def look_up(self, dialogue: Dialogue, account: str) -> bool:
+        """Whether the dialogue's look-up has this account. It counts nothing."""
+        if not self.hotline.ready:
+            raise IvrError("the hotline is not ready")
+        find = self.hotline.backing(dialogue).accounts.find
+        found = await asyncio.wrap_future(self._lookups.submit(find, ByAccount(account)))
+        return not found.decoy
 
     def backing(self, dialogue: Dialogue) -> Backing:
         """For an attempt by upload, which keeps off the threads of the calls."""

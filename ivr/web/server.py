@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, closing, nullcontext
 from dataclasses import dataclass, field
 
@@ -50,11 +50,16 @@ async def serving_http(
     port: int,
     switchboard: Switchboard | None = None,
     twilio: TwilioSettings | None = None,
+    example: Sequence[object] = (),
 ) -> AsyncIterator[Web]:
-    """Port 0 takes any free one. Give it the `switchboard` of your other lines, if you have any."""
+    """Port 0 takes any free one. Give it the `switchboard` of your other lines, if you have any.
+
+    `example` holds the answers that a demo shows beside the console's telephone.
+    """
     switchboard = switchboard or Switchboard.of(hotline)
     with _listen(host, port) as listener, closing(Backend(hotline)) as backend:
-        server = _Server(_configure(make_app(backend, switchboard, twilio), switchboard.max_calls))
+        app = make_app(backend, switchboard, twilio, example)
+        server = _Server(_configure(app, switchboard.max_calls))
         token = await backend.run(backend.store.tokens.create_first, FIRST_TOKEN_NAME, list(Scope))
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"

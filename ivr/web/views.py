@@ -23,6 +23,10 @@ class Turn(View):
     """accept, reject or unsure, or what came in place of an answer, such as silence."""
     reply_delay: float | None
     """Seconds from the end of the answer to the next prompt."""
+    cause: str | None
+    """Why it was unsure: noise, too_quiet, lost_audio, cut_off, incomplete or other_talk."""
+    decoy: bool
+    """True if the account does not exist, so that no answer could have been right."""
 
 
 class Call(View):

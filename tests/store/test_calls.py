@@ -66,8 +66,9 @@ def test_the_summary_counts_outcomes_stumbles_and_delays(store, clock):
     turns = [("zip", "accept", 0.25), ("zip", "accept", 0.3), ("name", "unsure", 1.1)]
     together(3, lambda n: store.calls.add_turn("b", Turn(n, turns[n][0], "voice", *turns[n][1:])))
     summary = store.statistics.summary(start, dialogue="bank")
-    assert summary.hours == {start: {"verified": 1}, start + 3600: {"rejected": 1}}
-    assert list(summary.questions.items()) == [("name", {"unsure": 1}), ("zip", {"accept": 2})]
+    assert summary.quarters == {start: {"verified": 1}, start + 3600: {"rejected": 1}}
+    decisions = {field: step.decisions for field, step in summary.steps.items()}
+    assert decisions == {"name": {"unsure": 1}, "zip": {"accept": 2}}
     assert (summary.delay_percentile(0.5), summary.delay_percentile(0.95)) == (0.3, 1.2)
     assert store.statistics.summary(clock.now).outcomes == {"rejected": 2}
     assert store.statistics.summary(start, dialogue="clinic").delay_percentile(0.5) is None

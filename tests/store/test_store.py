@@ -10,9 +10,7 @@ from sqlalchemy import func, select, text
 from ivr.store import database
 from ivr.store.errors import StoreError
 from ivr.store.profiles import InvalidProfile
-from ivr.store.records import Outcome
 from ivr.store.schema import metadata
-from ivr.store.statistics import tally_outcome
 from ivr.store.voiceprints import NoConsent
 from tests.store.counting import wrong_call
 from tests.store.filled import PRINT, fill
@@ -99,11 +97,13 @@ def test_a_server_that_freezes_in_a_transaction_holds_up_no_other(
 
     def freeze_while_the_other_works():
         with monkeypatch.context() as patch, frozen.vault.write() as transaction:
-            tally_outcome(transaction, "bank", transaction.now, Outcome.VERIFIED)
+            transaction.execute(metadata.tables["tallies"].update().values(total=1))
             patch.setattr(database, "_IDLE_SECONDS", 60)
             other.calls.finish("call", "verified")
 
-    other.calls.start("call", dialogue="bank", line="sip")
+    for call_id in ("earlier", "call"):
+        other.calls.start(call_id, dialogue="bank", line="sip")
+    other.calls.finish("earlier", "verified")
     monkeypatch.setattr(database, "_IDLE_SECONDS", 1)
     with pytest.raises(StoreError):
         freeze_while_the_other_works()
@@ -115,7 +115,7 @@ def test_erasing_leaves_nothing_about_the_account(store, data):
     assert store.erase("123-456")
     assert not store.erase("123456")
     left = {name for name, count in row_counts(store).items() if count}
-    assert left == {"settings", "tallies", "tokens", "uploads", "attempts", "audit"}
+    assert left == {"settings", "tokens", "uploads", "attempts", "audit"}
     assert store.attempts.standing("123456").calls_left == 5
     assert not any(b"123456" in file.read_bytes() for file in data.glob("*"))
 

@@ -2,14 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import Field
 
-from ivr.store.accounts import MAX_ACCOUNT_LENGTH
+from ivr.store.csv_export import calls_csv
 from ivr.store.records import Outcome
 from ivr.web.backend import TheBackend
 from ivr.web.gate import needs
-from ivr.web.routes.parameters import DEFAULT_LIMIT, DialogueFilter, Limit, Page, page
+from ivr.web.routes.downloads import OR_CSV, csv_download, wants_csv
+from ivr.web.routes.parameters import Page, page
+from ivr.web.routes.queries import ListQuery, Text
 from ivr.web.scopes import Scope
 from ivr.web.views import Call, View
 
@@ -21,29 +23,31 @@ class Redemption(View):
     """What follows the semicolon in the transfer's User-to-User."""
 
 
-@router.get("/calls", dependencies=needs(Scope.CALLS))
+class CallsQuery(ListQuery):
+    account: Text | None = None
+    outcome: Outcome | None = None
+    reason: Text | None = None
+    dialogue: Text | None = None
+    external_id: Text | None = None
+    live: bool = False
+    """Only calls with no outcome yet."""
+
+
+@router.get("/calls", dependencies=needs(Scope.CALLS), response_model=Page[Call], responses=OR_CSV)
 async def list_calls(
-    backend: TheBackend,
-    account: Annotated[str | None, Query(max_length=MAX_ACCOUNT_LENGTH)] = None,
-    outcome: Outcome | None = None,
-    dialogue: DialogueFilter = None,
-    external_id: Annotated[str | None, Query(max_length=200)] = None,
-    live: Annotated[bool, Query(description="Only calls with no outcome yet.")] = False,
-    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$")] = None,
-    limit: Limit = DEFAULT_LIMIT,
-) -> Page[Call]:
-    """Newest first, from all servers that share the store."""
-    records = await backend.run(
-        backend.store.calls.page,
-        before=int(cursor) if cursor else None,
-        limit=limit + 1,
-        account=account,
-        outcome=outcome,
-        dialogue=dialogue,
-        external_id=external_id,
-        live=live,
-    )
-    return page(records, limit, Call.model_validate, lambda record: record.serial)
+    backend: TheBackend, request: Request, query: Annotated[CallsQuery, Query()]
+) -> Page[Call] | Response:
+    """Newest first, from all servers that share the store. A period is of when they began."""
+    store, as_csv = backend.store, wants_csv(request, query)
+    note = store.audit.note_export if as_csv else store.audit.note_view
+    await backend.run(note, "calls", query.account)
+    filters = query.model_dump(exclude=set(ListQuery.model_fields))
+    period = query.period(store.vault.clock())
+    listing = await backend.run(store.calls.listing, period=period, **filters)
+    if as_csv:
+        return csv_download(backend, "calls", calls_csv(listing.pages(query.before)))
+    records = await backend.run(listing.page, query.before, query.limit + 1)
+    return page(records, query.limit, Call.model_validate, lambda record: record.serial)
 
 
 @router.get("/calls/{id}", dependencies=needs(Scope.CALLS))
@@ -51,6 +55,7 @@ async def read_call(backend: TheBackend, id: str) -> Call:
     record = await backend.run(backend.store.calls.get, id)
     if record is None:
         raise HTTPException(404, "There is no such call. It may have been erased, or be too old.")
+    await backend.run(backend.store.audit.note_view, "call", record.account)
     return Call.model_validate(record)
 
 

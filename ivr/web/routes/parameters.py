@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Path, Query
+from fastapi import Path
 
 from ivr.store.accounts import MAX_ACCOUNT_LENGTH
 from ivr.web.views import View
@@ -12,13 +12,11 @@ T = TypeVar("T")
 Row = TypeVar("Row")
 
 DEFAULT_LIMIT = 50
+MAX_LIMIT = 200
 # PostgreSQL takes no NUL in text.
 PRINTABLE = r"^[^\x00-\x1f]*$"
 
-Limit = Annotated[int, Query(ge=1, le=200)]
-AccountCursor = Annotated[str, Query(max_length=MAX_ACCOUNT_LENGTH, pattern=PRINTABLE)]
 AccountInPath = Annotated[str, Path(min_length=1, max_length=MAX_ACCOUNT_LENGTH, pattern=PRINTABLE)]
-DialogueFilter = Annotated[str | None, Query(max_length=64, pattern=PRINTABLE)]
 
 
 class Page(View, Generic[T]):

@@ -1,8 +1,9 @@
 """Profiles can be written and erased. Their values can never be read back."""
 
 from collections.abc import Iterable, Mapping
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 
 from ivr.answers.kind import InvalidValue
 from ivr.dialogue.definition import Dialogue
@@ -10,14 +11,8 @@ from ivr.store.accounts import account_id
 from ivr.store.profiles import tidy_values
 from ivr.web.backend import TheBackend
 from ivr.web.gate import needs
-from ivr.web.routes.parameters import (
-    DEFAULT_LIMIT,
-    AccountCursor,
-    AccountInPath,
-    Limit,
-    Page,
-    page,
-)
+from ivr.web.routes.parameters import AccountInPath, Page, page
+from ivr.web.routes.queries import AccountPageQuery
 from ivr.web.scopes import Scope
 from ivr.web.views import View
 
@@ -39,10 +34,13 @@ class NewProfile(View):
 
 @router.get("")
 async def list_profiles(
-    backend: TheBackend, cursor: AccountCursor = "", limit: Limit = DEFAULT_LIMIT
+    backend: TheBackend, query: Annotated[AccountPageQuery, Query()]
 ) -> Page[Profile]:
-    rows = await backend.run(backend.store.profiles.page, cursor, limit + 1)
-    return page(rows, limit, lambda row: _view(row.account, row.values), lambda row: row.account)
+    await backend.run(backend.store.audit.note_view, "profiles")
+    rows = await backend.run(backend.store.profiles.page, query.cursor, query.limit + 1)
+    return page(
+        rows, query.limit, lambda row: _view(row.account, row.values), lambda row: row.account
+    )
 
 
 @router.get("/{account:path}")
@@ -50,6 +48,7 @@ async def read_profile(backend: TheBackend, account: AccountInPath) -> Profile:
     values = await backend.run(backend.store.profiles.get, account)
     if values is None:
         raise HTTPException(404, _UNKNOWN)
+    await backend.run(backend.store.audit.note_view, "profile", account)
     return _view(account, values)
 
 

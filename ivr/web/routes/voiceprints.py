@@ -1,23 +1,17 @@
 """Voiceprints can be listed, confirmed and deleted. The print itself never leaves the store."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query
 
 from ivr.speaker.prints import describe
 from ivr.store import voiceprints as stored
 from ivr.store.accounts import account_id
 from ivr.web.backend import TheBackend
 from ivr.web.gate import needs
-from ivr.web.routes.parameters import (
-    DEFAULT_LIMIT,
-    AccountCursor,
-    AccountInPath,
-    Limit,
-    Page,
-    page,
-)
+from ivr.web.routes.parameters import AccountInPath, Page, page
+from ivr.web.routes.queries import AccountPageQuery
 from ivr.web.scopes import Scope
 from ivr.web.views import View
 
@@ -44,10 +38,11 @@ class Confirmation(View):
 
 @router.get("")
 async def list_voiceprints(
-    backend: TheBackend, cursor: AccountCursor = "", limit: Limit = DEFAULT_LIMIT
+    backend: TheBackend, query: Annotated[AccountPageQuery, Query()]
 ) -> Page[Voiceprint]:
-    rows = await backend.run(backend.store.voiceprints.page, cursor, limit + 1)
-    return await backend.run(page, rows, limit, lambda row: _view(*row), lambda row: row[0])
+    await backend.run(backend.store.audit.note_view, "voiceprints")
+    rows = await backend.run(backend.store.voiceprints.page, query.cursor, query.limit + 1)
+    return await backend.run(page, rows, query.limit, lambda row: _view(*row), lambda row: row[0])
 
 
 @router.get("/{account:path}")
@@ -55,6 +50,7 @@ async def read_voiceprint(backend: TheBackend, account: AccountInPath) -> Voicep
     found = await backend.run(backend.store.voiceprints.get, account)
     if found is None:
         raise HTTPException(404, _NO_PRINT)
+    await backend.run(backend.store.audit.note_view, "voiceprint", account)
     return await backend.run(_view, account, found)
 
 
