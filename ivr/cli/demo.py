@@ -4,6 +4,7 @@ import click
 
 if TYPE_CHECKING:
     from ivr.call.hotline import Hotline
+    from ivr.simulate.demo import ExampleAnswer
 
 
 @click.command()
@@ -20,17 +21,18 @@ def command(web: bool) -> None:
     asyncio.run(run_demo(click.echo, _serve_console if web else None))
 
 
-async def _serve_console(hotline: "Hotline", uri: str, answers: str) -> None:
+async def _serve_console(hotline: "Hotline", uri: str, answers: "list[ExampleAnswer]") -> None:
     import asyncio
     import signal
 
+    from ivr.simulate.demo import describe_answers
     from ivr.web.server import serving_http
 
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with serving_http(hotline, "127.0.0.1", 0) as web:
+    async with serving_http(hotline, "127.0.0.1", 0, example=answers) as web:
         click.echo(f"\n{web.greeting}")
         click.echo(f"Call it from that page, or dial {uri} from a softphone.")
-        click.echo(f"{answers}\nPress Ctrl-C to stop.")
+        click.echo(f"{describe_answers(answers)}\nPress Ctrl-C to stop.")
         await stop.wait()

@@ -1,32 +1,43 @@
 """The example bank on loopback, with two real SIP calls to it."""
 
 import asyncio
+import csv
 import os
 import shlex
 import shutil
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from ivr.call.call import Call
 from ivr.call.hotline import Hotline
 from ivr.call.timeline import Moment
 from ivr.call.workers import SpeechPool
+from ivr.dialogue.definition import Dialogue
 from ivr.errors import IvrError
 from ivr.resources import DIALOGUES
 from ivr.simulate.handset import render
 from ivr.simulate.in_process import stocked_hotline
 from ivr.simulate.over_sip import call_over_sip
 from ivr.simulate.result import Result
-from ivr.simulate.scenario import Scenario, load_scenario
+from ivr.simulate.scenario import load_scenario
 from ivr.store.store import Store
 from ivr.telephony.phone import Phone
 from ivr.telephony.server import serving_sip
 from ivr.telephony.settings import SipSettings
 
+
+@dataclass(frozen=True)
+class ExampleAnswer:
+    field: str
+    say: str
+    keys: str
+
+
 Show = Callable[[str], None]
-Stay = Callable[[Hotline, str, str], Awaitable[None]]
+Stay = Callable[[Hotline, str, list[ExampleAnswer]], Awaitable[None]]
 
 _BANK = DIALOGUES / "bank"
 _CALLERS = {
@@ -51,10 +62,11 @@ async def run_demo(show: Show, stay: Stay | None = None) -> None:
             for scenario in scenarios:
                 show(f"\n{_CALLERS[scenario.name]}")
                 await _call(hotline, phone, server.uri(), Result(scenario, show))
+            answers = example_answers(hotline.dialogues[0])
             if stay:
-                await stay(hotline, server.uri(), _answers(scenarios[0]))
+                await stay(hotline, server.uri(), answers)
             else:
-                show(_how_to_dial_in(scenarios[0]))
+                show(_how_to_dial_in(answers))
 
 
 async def _call(hotline: Hotline, phone: Phone, uri: str, result: Result) -> None:
@@ -68,13 +80,25 @@ async def _call(hotline: Hotline, phone: Phone, uri: str, result: Result) -> Non
         raise IvrError(f"the demo went wrong: {'; '.join(result.problems)}")
 
 
-def _answers(owner: Scenario) -> str:
-    account, *answers = owner.turns
-    lines = (f'  "{part.text}"' for turn in answers for part in turn.speech)
-    return "\n".join([f"Say or key in account {account.keys}, and answer:", *lines])
+def example_answers(dialogue: Dialogue) -> list[ExampleAnswer]:
+    """Those of the example bank's first customer."""
+    with (_BANK / "profiles.csv").open(encoding="utf-8") as file:
+        profile = next(csv.DictReader(file))
+    answers = []
+    for field, kind in {"account": dialogue.account_kind, **dialogue.kinds}.items():
+        value = kind.parse(profile[field])
+        # The longest keys that fit the question end the answer without a wait.
+        keys = max(filter(kind.valid_keys, kind.keyed(value)), key=len)
+        answers.append(ExampleAnswer(field, kind.say(value), keys))
+    return answers
 
 
-def _how_to_dial_in(owner: Scenario) -> str:
+def describe_answers(answers: list[ExampleAnswer]) -> str:
+    lines = (f'  {one.field:10}  say "{one.say}", or key {one.keys}' for one in answers)
+    return "\n".join(["To be verified, answer:", *lines])
+
+
+def _how_to_dial_in(answers: list[ExampleAnswer]) -> str:
     bank = _BANK
     with suppress(ValueError):
         bank = bank.relative_to(Path.cwd())
@@ -87,7 +111,7 @@ To call it yourself, start it:
   {_program()} serve {dialogue}
 Then dial sip:hotline@127.0.0.1:5060 from a softphone on this machine, such as Linphone or baresip.
 It needs no SIP account, but a local port other than 5060.
-{_answers(owner)}"""
+{describe_answers(answers)}"""
 
 
 def _program() -> str:

@@ -33,16 +33,16 @@ export const legend = (tones) =>
 export const figures = (title, tones, rows) =>
   h(
     "details.figures",
-    h("summary", { "data-key": `figures ${title}` }, "Show as a table"),
+    h("summary", "Show as a table"),
     table(
       [title, ...tones.map(label)],
       rows.map(({ name, values }) => [name, ...tones.map((tone) => count(values[tone] ?? 0))]),
     ),
   );
 
-/** Stacked columns. `columns` are `{ name, tick, values }`. */
+/** Stacked columns. `columns` are `{ name, tick, partial, values }`. */
 export function columnChart(title, tones, columns) {
-  const step = gridStep(Math.max(...columns.map(({ values }) => total(values))));
+  const step = gridStep(Math.max(0, ...columns.map(({ values }) => total(values))));
   const lines = Array.from({ length: GRID_LINES + 1 }, (_, line) => (GRID_LINES - line) * step);
   return h(
     "div.chart",
@@ -53,10 +53,10 @@ export function columnChart(title, tones, columns) {
     ),
     h(
       "div.columns",
-      columns.map(({ name, tick, values }) =>
+      columns.map(({ name, tick, partial, values }) =>
         h(
           "div.column",
-          { title: describe(name, tones, values) },
+          { title: describe(name, tones, values), "data-partial": partial },
           h("div.pile", { "--share": total(values) / lines[0] }, segments(tones, values)),
           tick && h("span.tick", tick),
         ),

@@ -1,4 +1,4 @@
-// Builds elements. Strings only ever become text nodes: the page's policy forbids parsing markup.
+// Builds and updates elements. Strings only ever become text: the page's policy forbids markup.
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -15,8 +15,14 @@ const ICONS = {
   lock: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4",
   unlock: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 7.5-2",
   forward: "M4 12h16M14 6l6 6-6 6",
+  audit: "M6 3h9l4 4v14H6zM9.5 11h6M9.5 15h6",
+  download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   back: "M20 12H4M10 6l-6 6 6 6",
 };
+
+const EVENTS = ["onclick", "onchange", "oninput", "onsubmit"];
+
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("a.button", { href, onclick }, "text", child)`. Children that are null or false are left out. */
 export function h(selector, ...children) {
@@ -26,22 +32,50 @@ export function h(selector, ...children) {
   const properties = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(properties)) {
     if (value === null || value === undefined || value === false) continue;
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (EVENTS.includes(name)) element[name] = value;
     else if (name.startsWith("--")) element.style.setProperty(name, value);
     else element.setAttribute(name, value === true ? "" : value);
   }
-  return fill(element, children);
+  element.append(...present(children));
+  return element;
 }
 
-/** Replaces the children. Those with a `data-key` keep their focus, and stay open if they were. */
-export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  const open = [...element.querySelectorAll("[open] > [data-key]")].map((each) => each.dataset.key);
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
-  const find = (key) => element.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  open.forEach((key) => find(key)?.parentElement.setAttribute("open", ""));
-  if (focused) find(focused)?.focus({ preventScroll: true });
-  return element;
+/**
+ * Makes an element's children like the given ones, and changes only what differs, so that scroll,
+ * focus, selection and typed text stay. Nodes correspond by `data-key`, or else by class and order.
+ */
+export function patch(element, ...children) {
+  const wanted = present(children).map((child) =>
+    child instanceof Node ? child : new Text(child),
+  );
+  const shown = Map.groupBy(element.childNodes, identity);
+  const kept = wanted.map((node) => shown.get(identity(node))?.shift());
+  [...shown.values()].flat().forEach((node) => node.remove());
+  let place = element.firstChild;
+  wanted.forEach((node, index) => {
+    if (kept[index]) assimilate(kept[index], node);
+    if (kept[index] && kept[index] === place) place = place.nextSibling;
+    else element.insertBefore(kept[index] ?? node, place);
+  });
+}
+
+const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? node.classList ?? ""}`;
+
+function assimilate(shown, wanted) {
+  if (shown instanceof Text) {
+    if (shown.data !== wanted.data) shown.data = wanted.data;
+    return;
+  }
+  for (const name of new Set([...shown.getAttributeNames(), ...wanted.getAttributeNames()])) {
+    const value = wanted.getAttribute(name);
+    // The reader opens and closes a <details>, and the page's policy forbids a style attribute.
+    if (name === "open" || value === shown.getAttribute(name)) continue;
+    if (name === "style") shown.style.cssText = wanted.style.cssText;
+    else if (value === null) shown.removeAttribute(name);
+    else shown.setAttribute(name, value);
+  }
+  for (const name of EVENTS) shown[name] = wanted[name];
+  patch(shown, [...wanted.childNodes]);
 }
 
 export function icon(name) {

@@ -12,7 +12,14 @@ const NAMES = {
   agent: "Asked for an agent",
   this_number: "Calling number",
   read_back: "Read-back",
+  hold_on: "Asked to wait",
+  backchannel: "Made a listening noise",
+  send_again: "Asked for the code again",
+  unknown_account: "Unknown account",
   sip: "SIP",
+  audiosocket: "AudioSocket",
+  api: "API",
+  cli: "Command line",
   http: "API",
   pin: "PIN",
 };
@@ -43,11 +50,13 @@ function writing(options) {
 }
 
 export const day = writing({ month: "short", day: "numeric" });
+export const date = writing({ dateStyle: "medium" });
 export const hour = writing({ timeStyle: "short" });
-export const moment = (time) => `${day(time)}, ${new Date(time).toLocaleTimeString()}`;
+const timeOfDay = writing({ timeStyle: "medium" });
 
-/** A simulated call runs faster than the clock, so its turns may outlast its record. */
-export function duration(call) {
-  const end = call.ended_at ? new Date(call.ended_at) : Date.now();
-  return Math.max((end - new Date(call.started_at)) / 1000, call.turns.at(-1)?.at ?? 0);
-}
+const isThisYear = (time) => new Date(time).getFullYear() === new Date().getFullYear();
+const dayOrDate = (time) => (isThisYear(time) ? day : date)(time);
+
+export const moment = (time) => `${dayOrDate(time)}, ${timeOfDay(time)}`;
+export const span = (start, end) =>
+  `from ${dayOrDate(start)}, ${hour(start)} to ${dayOrDate(end)}, ${hour(end)}`;

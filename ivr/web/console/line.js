@@ -1,6 +1,6 @@
 // The browser's end of a call: the microphone and the speaker, joined to the server's WebSocket.
 
-import { queryString, session } from "./api.js";
+import { queryString, session } from "./session.js";
 
 const BUTTERWORTH_Q = [0.51, 0.601, 0.9, 2.563]; // The four sections of an eighth-order filter.
 const BAND_EDGE = 3500;
@@ -14,6 +14,8 @@ const lowPassInto = (destination) =>
     return filter;
   }, destination);
 
+export class MicrophoneError extends Error {}
+
 export class Line {
   #context = new AudioContext();
   #input;
@@ -21,7 +23,7 @@ export class Line {
   #microphone;
   #closed = false;
 
-  /** `on` has `message(object)`, `level(0 to 1)` and `closed()`. */
+  /** `on` has `message(object)`, `level(0 to 1)` and `closed(cause)`. */
   constructor(on) {
     this.on = on;
   }
@@ -37,13 +39,13 @@ export class Line {
 
     const address = new URL(`v1/line${queryString(query)}`, location.href);
     address.protocol = address.protocol.replace("http", "ws");
-    this.#socket = new WebSocket(address, ["ivr.line", `bearer.${session.token}`]);
+    this.#socket = new WebSocket(address, ["ivr.line", `bearer.${session.secret}`]);
     this.#socket.binaryType = "arraybuffer";
-    this.#socket.onclose = () => this.close();
-    this.#socket.onmessage = ({ data }) =>
-      typeof data === "string"
-        ? this.on.message(JSON.parse(data))
-        : telephone.port.postMessage(data);
+    this.#socket.onclose = () => this.close("lost");
+    this.#socket.onmessage = ({ data }) => {
+      if (typeof data === "string") this.on.message(JSON.parse(data));
+      else telephone.port.postMessage(data);
+    };
     telephone.port.onmessage = ({ data: frame }) => {
       this.#send(frame);
       this.on.level(Math.max(...frame) / 32767);
@@ -64,20 +66,24 @@ export class Line {
     stream?.getTracks().forEach((track) => track.stop());
     // The recogniser copes with noise better than with what a suppressor leaves of speech.
     const audio = { echoCancellation: true, noiseSuppression: false };
-    return wanted && !this.#closed ? navigator.mediaDevices.getUserMedia({ audio }) : null;
+    if (!wanted || this.#closed) return null;
+    return navigator.mediaDevices.getUserMedia({ audio }).catch((error) => {
+      throw new MicrophoneError(error.message);
+    });
   }
 
   tell(type, facts) {
     this.#send(JSON.stringify({ type, ...facts }));
   }
 
-  close() {
+  /** The cause is "lost" unless this side chose to end the call. */
+  close(cause = "hung_up") {
     if (this.#closed) return;
     this.#closed = true;
     this.useMicrophone(false);
     this.#socket?.close();
     this.#context.close();
-    this.on.closed();
+    this.on.closed(cause);
   }
 
   #send(data) {

@@ -1,8 +1,9 @@
 // A call's turns and verdicts, in order. The record holds no answer, so none can be shown.
 
 import { h, icon } from "./dom.js";
-import { clock, duration, label } from "./format.js";
-import { badge } from "./parts.js";
+import { clock, label } from "./format.js";
+import { badge, callLength, outcomeBadge, turnResult, turnTone } from "./parts.js";
+import { isLost } from "./session.js";
 
 const MODES = { voice: "Spoken", keys: "Keyed", none: "No answer" };
 
@@ -15,9 +16,18 @@ const entry = (at, tone, symbol, title, about, mark) =>
     mark,
   );
 
-function turnEntry({ at, field, mode, decision, reply_delay: delay }) {
-  const about = MODES[mode] + (delay === null ? "" : ` · reply after ${delay.toFixed(2)} s`);
-  return entry(clock(at), decision, mode, label(field), about, badge(decision));
+function turnEntry(turn) {
+  const { at, field, mode, cause, reply_delay: delay } = turn;
+  const about = [MODES[mode], cause && label(cause), delay && `reply after ${delay.toFixed(2)} s`];
+  const mark = badge(turnTone(turn), label(turnResult(turn)));
+  return entry(
+    clock(at),
+    turnTone(turn),
+    mode,
+    label(field),
+    about.filter(Boolean).join(" · "),
+    mark,
+  );
 }
 
 export function timeline(call) {
@@ -28,14 +38,14 @@ export function timeline(call) {
     call.turns.map(turnEntry),
     outcome
       ? entry(
-          clock(duration(call)),
+          callLength(call),
           outcome,
           "flag",
           "Outcome",
           label(details.reason ?? ""),
           badge(outcome),
         )
-      : entry("", "live", "voice", "In progress", "", badge("live")),
+      : entry("", "live", "voice", isLost() ? "Not known" : "In progress", "", outcomeBadge(call)),
     details.transfer && entry("", "given", "forward", "Transfer", label(details.transfer)),
   );
 }

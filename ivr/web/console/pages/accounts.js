@@ -1,159 +1,220 @@
-// One account's lock-out and voiceprint, and the calls that found an account locked.
+// The accounts that are locked now, and one account's lock-out, profile and voiceprint.
 
-import { find, following, get, may, request } from "../api.js";
 import { h, icon } from "../dom.js";
-import { day, label, moment } from "../format.js";
-import { badge, callTable, card, empty, facts, field, header, link } from "../parts.js";
+import { filters, textFilter } from "../filters.js";
+import { date, label, moment, plural } from "../format.js";
+import { PAGE_SIZE, pager } from "../lists.js";
+import * as parts from "../parts.js";
+import { find, get, may, send } from "../session.js";
 
-export function accountsPage({ account }, signal) {
-  const input = h("input", {
-    type: "search",
-    value: account,
-    maxlength: 64,
-    "data-key": "account",
+const { badge, card, empty, facts } = parts;
+
+const LOCK_CAUSES = {
+  calls: "too many calls in a row ended without being verified",
+  answers: "too many answers were not accepted",
+  again: "a call failed again after an earlier lock had run out",
+};
+
+const path = (resource, account) => `${resource}/${encodeURIComponent(account)}`;
+
+export function accountsPage(view) {
+  const actions = new Actions(view);
+  let counted = true;
+  return {
+    // To see whether an account with no failures exists may take a request to the CRM.
+    get seconds() {
+      return counted ? 5 : 15;
+    },
+    header: (query) =>
+      parts.header(
+        "Accounts",
+        "Lock-outs and voiceprints. Stored answers are never shown.",
+        filters(
+          "accounts",
+          textFilter(query, "account", "Account", ""),
+          h("button.primary", "Look up"),
+        ),
+      ),
+    async load({ account, cursor }) {
+      const found = await (account
+        ? loadAccount(account)
+        : get("locks", { cursor, limit: PAGE_SIZE }));
+      counted = !account || found.lock.counted;
+      return found;
+    },
+    render(found, query) {
+      if (query.account) return oneAccount(found, actions);
+      actions.forget();
+      return lockedNow(found, query);
+    },
+  };
+}
+
+async function loadAccount(typed) {
+  const lock = await get(path("locks", typed)).catch((error) => {
+    if (![404, 422].includes(error.status)) throw error;
+    return { account: typed, exists: false };
   });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    location.hash = link("accounts", { account: input.value.trim() });
-  };
-  return [
-    header(
-      "Accounts",
-      "Lock-outs and voiceprints. Stored answers are never shown.",
-      h(
-        "form.controls",
-        { role: "search", onsubmit },
-        field("Account", input),
-        h("button.primary", "Look up"),
-      ),
-    ),
-    account ? oneAccount(account, signal) : recentlyLocked(signal),
+  if (lock.exists === false) return { lock };
+  const { account } = lock;
+  const [profile, print, calls] = await Promise.all([
+    may("profiles") && find(path("profiles", account)),
+    may("voiceprints") && find(path("voiceprints", account)),
+    may("calls") && get("calls", { account, limit: 10 }),
+  ]);
+  return { lock, profile, print, calls };
+}
+
+function lockedNow({ items, next }, query) {
+  const row = (lock) => [
+    lock.account ? parts.accountLink(lock.account) : h("span.faint", "Not on record"),
+    moment(lock.locked_until),
+    label(LOCK_CAUSES[lock.cause]),
   ];
+  const keys = items.map(({ account }) => account);
+  return card(
+    "Locked now",
+    "The longest lock first. Numbers that are no account lock too, and are not listed.",
+    items.length
+      ? parts.table(["Account", "Until", "Why"], items.map(row), keys)
+      : empty("No account is locked."),
+    pager("accounts", query, next, ["First", "More"]),
+  );
 }
 
-function recentlyLocked(signal) {
-  if (!may("calls")) return card("Look up an account", "", empty("Type its number above."));
-  const load = () => get("calls", { outcome: "locked", limit: 10 });
-  const render = ({ items }) =>
-    card(
-      "Recently locked out",
-      "The latest calls that found their account locked.",
-      items.length ? callTable(items) : empty("No call has met a lock-out."),
-    );
-  return following({ load, render, seconds: 5, signal });
-}
+/** Buttons that change an account, and the message about the last one, for as long as it is true. */
+class Actions {
+  #last = null;
 
-function oneAccount(account, signal) {
-  const path = (resource) => `${resource}/${encodeURIComponent(account)}`;
-  const status = h("p.notice", { role: "status", tabindex: -1, hidden: true });
-  const load = () =>
-    Promise.all([
-      get(path("locks")),
-      may("profiles") && find(path("profiles")),
-      may("voiceprints") && find(path("voiceprints")),
-      may("calls") && get("calls", { account, limit: 10 }),
-    ]);
+  constructor(view) {
+    this.view = view;
+  }
 
-  const action = (text, question, done, ...change) => {
-    async function onclick() {
+  /** `holds(found)` says whether `done` is still true of the account. */
+  button(text, { question, request, done, holds }) {
+    const onclick = async () => {
       if (!confirm(question)) return;
-      const failure = await request(...change).then(
+      const { account } = this.view.query;
+      const failure = await send(...request).then(
         () => null,
-        (error) => error.message,
+        (error) => `That may not have worked. ${error.message}`,
       );
-      status.textContent = failure ?? done;
-      status.classList.toggle("bad", Boolean(failure));
-      status.hidden = false;
-      status.focus();
-      view.refresh();
-    }
-    return h("button", { onclick, "data-key": text }, text);
-  };
-
-  function lockCard({ locked, locked_until: until, calls_left: calls, answers_left: answers }) {
-    const question =
-      "Give this account all its tries back? Do so only once you know who is asking.";
-    return card(
-      "Lock-out",
-      "",
-      facts([
-        ["Status", locked ? badge("locked") : badge("verified", "Not locked")],
-        ["Until", until && moment(until)],
-        ["Failed calls left", String(calls)],
-        ["Failed answers left", String(answers)],
-      ]),
-      h(
-        "div.controls",
-        action(
-          locked ? "Unlock" : "Clear the count",
-          question,
-          "The account is unlocked.",
-          "DELETE",
-          path("locks"),
-        ),
-      ),
-    );
+      this.forget();
+      await this.view.refresh();
+      this.#last = failure
+        ? { account, text: failure, failed: true, holds: (found) => !holds(found) }
+        : { account, text: done, holds };
+      this.view.draw();
+      document.querySelector("[data-key=message]")?.focus();
+    };
+    return h("button", { onclick }, text);
   }
 
-  function voiceprintCard(print) {
-    if (!print)
-      return card("Voiceprint", "", empty("None. One is made only with the caller's consent."));
-    const confirmation = ["PATCH", path("voiceprints"), { body: { status: "confirmed" } }];
-    return card(
-      "Voiceprint",
-      "",
-      facts([
-        [
-          "Status",
-          badge(print.status === "confirmed" ? "verified" : "inconclusive", label(print.status)),
-        ],
-        ["Made", moment(print.created_at)],
-        ["Expires", `${day(print.expires_at)}, ${new Date(print.expires_at).getFullYear()}`],
-      ]),
-      h(
-        "div.controls",
-        ["provisional", "disputed"].includes(print.status) &&
-          action(
-            "Confirm",
-            "Vouch that this print is the owner's?",
-            "The voiceprint is confirmed.",
-            ...confirmation,
-          ),
-        action(
-          "Delete",
-          "Delete the voiceprint and its consent?",
-          "The voiceprint is deleted.",
-          "DELETE",
-          path("voiceprints"),
-        ),
-      ),
-    );
+  message(found) {
+    if (this.#last?.account !== this.view.query.account || !this.#last.holds(found)) this.forget();
+    if (!this.#last) return null;
+    const properties = { role: "status", tabindex: -1, "data-key": "message" };
+    return h(this.#last.failed ? "p.notice.bad" : "p.notice", properties, this.#last.text);
   }
 
-  const profileCard = (profile) =>
-    card(
-      "Profile",
-      "",
-      profile
-        ? facts(profile.fields.map((name) => [label(name), h("span.faint", "On file")]))
-        : empty("No profile is stored under this account."),
-    );
+  forget() {
+    this.#last = null;
+  }
+}
 
-  const render = ([lock, profile, print, calls]) => [
-    h("h2.subject", icon(lock.locked ? "lock" : "unlock"), h("bdi", account)),
+function oneAccount(found, actions) {
+  const { lock, profile, print, calls } = found;
+  if (lock.exists === false) {
+    actions.forget();
+    return parts.warning(
+      "There is no such account: ",
+      h("bdi", lock.account),
+      ". Check the number.",
+    );
+  }
+  return [
+    actions.message(found),
+    lock.exists === null &&
+      parts.warning("The look-up did not answer, so it is not known whether this account exists."),
+    h("h2.subject", icon(lock.locked ? "lock" : "unlock"), h("bdi", lock.account)),
     h(
       "div.split",
-      lockCard(lock),
+      (lock.exists || lock.counted) && lockCard(lock, actions),
       may("profiles") && profileCard(profile),
-      may("voiceprints") && voiceprintCard(print),
+      may("voiceprints") && voiceprintCard(lock.account, print, actions),
     ),
     calls &&
       card(
         "Recent calls",
         "",
-        calls.items.length ? callTable(calls.items) : empty("None on record."),
+        calls.items.length ? parts.callTable(calls.items) : empty("None on record."),
       ),
   ];
-  const view = following({ load, render, seconds: 5, signal });
-  return [status, view];
+}
+
+function lockSentence(lock) {
+  if (lock.locked)
+    return `It is locked until ${moment(lock.locked_until)}, because ${LOCK_CAUSES[lock.cause]}.`;
+  if (!lock.calls_left || !lock.answers_left)
+    return "Its lock has run out. One more failed call locks it again, for twice as long.";
+  const calls = plural(lock.calls_left, "failed call");
+  return `It locks after ${calls} or ${plural(lock.answers_left, "failed answer")} more.`;
+}
+
+function lockCard(lock, actions) {
+  const clear = {
+    question: "Give this account all its tries back? Do so only once you know who is asking.",
+    request: ["DELETE", path("locks", lock.account)],
+    done: lock.locked ? "The account is unlocked." : "The account has all its tries back.",
+    holds: (found) => !found.lock.counted,
+  };
+  return card(
+    "Lock-out",
+    "",
+    h("div", lock.locked ? badge("locked") : badge("verified", "Not locked")),
+    h("p", lockSentence(lock)),
+    lock.counted &&
+      h("div.controls", actions.button(lock.locked ? "Unlock" : "Clear the count", clear)),
+  );
+}
+
+const profileCard = (profile) =>
+  card(
+    "Profile",
+    "",
+    profile
+      ? facts(profile.fields.map((name) => [label(name), h("span.faint", "On file")]))
+      : empty("No profile is stored under this account."),
+  );
+
+function voiceprintCard(account, print, actions) {
+  if (!print)
+    return card("Voiceprint", "", empty("None. One is made only with the caller's consent."));
+  const address = path("voiceprints", account);
+  const tone = print.status === "confirmed" ? "verified" : "inconclusive";
+  return card(
+    "Voiceprint",
+    "",
+    facts([
+      ["Status", badge(tone, label(print.status))],
+      ["Made", moment(print.created_at)],
+      ["Expires", date(print.expires_at)],
+    ]),
+    h(
+      "div.controls",
+      ["provisional", "disputed"].includes(print.status) &&
+        actions.button("Confirm", {
+          question: "Vouch that this print is the owner's?",
+          request: ["PATCH", address, { body: { status: "confirmed" } }],
+          done: "The voiceprint is confirmed.",
+          holds: (found) => found.print?.status === "confirmed",
+        }),
+      actions.button("Delete", {
+        question: "Delete the voiceprint and its consent?",
+        request: ["DELETE", address],
+        done: "The voiceprint is deleted.",
+        holds: (found) => !found.print,
+      }),
+    ),
+  );
 }

@@ -1,78 +1,82 @@
 // The list of live and past calls, and one call with its timeline.
 
-import { following, get } from "../api.js";
 import { h, icon } from "../dom.js";
+import * as filter from "../filters.js";
 import { OUTCOMES, label, moment } from "../format.js";
+import { Download, PAGE_SIZE, pager } from "../lists.js";
 import * as parts from "../parts.js";
+import { get, isLost } from "../session.js";
 import { timeline } from "../timeline.js";
 
-const { badge, callTable, card, empty, header, link } = parts;
-const PAGE_SIZE = 25;
+const { callTable, card, empty, header, link, outcomeBadge } = parts;
 
-export function callsPage(query, signal) {
-  const { account, dialogue, outcome, cursor } = query;
-  const showsLive = !outcome && !cursor;
-  const load = () =>
-    Promise.all([
-      showsLive ? get("calls", { account, dialogue, live: true }) : { items: [] },
-      get("calls", { account, dialogue, outcome, cursor, limit: PAGE_SIZE }),
-    ]);
-
-  function render([live, { items, next }]) {
-    const past = items.filter((call) => call.outcome);
-    const turn = (text, to) =>
-      h("a.button", { href: link("calls", { ...query, cursor: to }), "data-key": text }, text);
-    return [
-      live.items.length > 0 &&
-        card("Live now", live.next && `The newest ${live.items.length}.`, callTable(live.items)),
-      card(
-        "Past calls",
-        "",
-        past.length
-          ? callTable(past)
-          : empty(next ? "The newest calls are all still live." : "No calls match."),
-        (cursor || next) &&
-          h("div.controls.pager", cursor && turn("Newest", ""), next && turn("Older", next)),
-      ),
-    ];
-  }
-
-  const input = h("input", {
-    type: "search",
-    value: account,
-    placeholder: "Any",
-    "data-key": "account",
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    location.hash = link("calls", { ...query, cursor: "", account: input.value.trim() });
-  };
-  const outcomes = [["", "All"], ...OUTCOMES.map((each) => [each, label(each)])];
-  return [
-    header(
-      "Calls",
-      "Every turn and its verdict. No answer or audio is kept.",
-      h("form", { role: "search", onsubmit }, parts.field("Account", input)),
-      parts.dialogueFilter("calls", query),
-      parts.filter("calls", query, "outcome", "Outcome", outcomes),
-    ),
-    following({ load, render, seconds: 2, signal }),
-  ];
+function apiQuery(query) {
+  const { account, dialogue, outcome, reason, external_id } = query;
+  return { account, dialogue, outcome, reason, external_id, ...filter.periodQuery(query) };
 }
 
-export function callPage({ id }, signal) {
-  const load = () => get(`calls/${encodeURIComponent(id)}`);
-  const render = (call) =>
-    h("div.split.wide-left.top", card("Timeline", "", timeline(call)), details(call));
-  return [
+export function callsPage(view) {
+  const download = new Download(view, "calls", apiQuery);
+  const outcomes = [["", "All"], ...OUTCOMES.map((each) => [each, label(each)])];
+  const reasons = (reason) => [
+    ["", "All"],
+    [reason, label(reason)],
+  ];
+  return {
+    seconds: 2,
+    header: (query) => [
+      header("Calls", "Every turn and its verdict. No answer or audio is kept.", download.button()),
+      filter.filters(
+        "calls",
+        filter.textFilter(query, "account", "Account"),
+        filter.textFilter(query, "external_id", "External id"),
+        filter.dialogueFilter(query),
+        filter.choiceFilter(query, "outcome", "Outcome", outcomes),
+        query.reason && filter.choiceFilter(query, "reason", "Reason", reasons(query.reason)),
+        filter.periodFilter(query),
+      ),
+      download.fault(),
+    ],
+    load(query) {
+      const { outcome, reason, cursor } = query;
+      const showsLive = !outcome && !reason && !cursor;
+      return Promise.all([
+        showsLive ? get("calls", { ...apiQuery(query), live: true }) : { items: [] },
+        get("calls", { ...apiQuery(query), cursor, limit: PAGE_SIZE }),
+      ]);
+    },
+    render([newest, { items, next }], query) {
+      const past = items.filter((call) => call.outcome);
+      const live = newest.items.filter(({ id }) => !past.some((call) => call.id === id));
+      const title = isLost() ? "Not ended when last seen" : "Live now";
+      return [
+        live.length > 0 &&
+          card(title, newest.next && `The newest ${live.length}.`, callTable(live)),
+        card(
+          "Past calls",
+          "",
+          past.length
+            ? callTable(past)
+            : empty(next ? "None of the newest calls has ended." : "No calls match."),
+          pager("calls", query, next),
+        ),
+      ];
+    },
+  };
+}
+
+export const callPage = () => ({
+  seconds: 1,
+  header: ({ id }) =>
     header(
       "Call",
       h("code", id),
       h("a.button", { href: link("calls") }, icon("back"), "All calls"),
     ),
-    following({ load, render, seconds: 1, signal }),
-  ];
-}
+  load: ({ id }) => get(`calls/${encodeURIComponent(id || "-")}`),
+  render: (call) =>
+    h("div.split.wide-left.top", card("Timeline", "", timeline(call)), details(call)),
+});
 
 function details(call) {
   const proof = call.outcome !== "verified" && h("small", " not proven");
@@ -80,15 +84,16 @@ function details(call) {
     "Details",
     "",
     parts.facts([
-      ["Outcome", badge(call.outcome ?? "live")],
+      ["Outcome", outcomeBadge(call)],
       ...Object.entries(call.details).map(([name, value]) => [label(name), label(value)]),
-      ["Account", call.account ? [parts.accountLink(call.account, call.id), proof] : "None found"],
+      ["Account", call.account ? [parts.accountLink(call.account), proof] : "None found"],
       ["Caller", call.display_name && h("bdi", call.display_name)],
       ["Number", call.number],
+      ["External id", call.external_id && h("bdi", call.external_id)],
       ["Dialogue", call.dialogue],
       ["Line", label(call.line)],
       ["Started", moment(call.started_at)],
-      ["Length", parts.elapsed(call)],
+      ["Length", parts.callLength(call)],
     ]),
   );
 }

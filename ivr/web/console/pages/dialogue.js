@@ -1,12 +1,13 @@
 // A dialogue as a diagram: the owner's way runs down, and the other endings branch off.
 
-import { following, get, session } from "../api.js";
 import { h, icon } from "../dom.js";
-import { label, percent, plural } from "../format.js";
-import { badge, dialogueOptions, filter, header } from "../parts.js";
-import { turnShares } from "./overview.js";
+import * as filter from "../filters.js";
+import { count, label, percent, plural, span, sum } from "../format.js";
+import { badge, header, link, warning } from "../parts.js";
+import { get, session } from "../session.js";
+import { OFFERS, turnCounts } from "../steps.js";
 
-const WEEK = 168;
+const USUAL_PERIOD = "7d";
 
 const VOICE = {
   report: "It is reported, and decides nothing.",
@@ -14,20 +15,38 @@ const VOICE = {
   fused: "It must be heard. A good match saves questions, and a poor one adds some.",
 };
 
-export function dialoguePage(query, signal) {
-  const dialogue =
-    session.dialogues.find(({ name }) => name === query.name) ?? session.dialogues[0];
-  const load = () => get("statistics", { hours: WEEK, dialogue: dialogue.name });
-  return [
+const chosen = (query) =>
+  query.name ? session.dialogues.find(({ name }) => name === query.name) : session.dialogues[0];
+
+export const dialoguePage = () => ({
+  seconds: 10,
+  header: (query) =>
     header(
       "Dialogue",
-      `${dialogue.name} · ${dialogue.locale} · figures are from the last 7 days`,
-      session.dialogues.length > 1 &&
-        filter("dialogue", query, "name", "Dialogue", dialogueOptions()),
+      chosen(query) && `${chosen(query).name} · ${chosen(query).locale}`,
+      filter.filters(
+        "dialogue",
+        (session.dialogues.length > 1 || !chosen(query)) &&
+          filter.choiceFilter(query, "name", "Dialogue", filter.dialogueOptions()),
+        filter.periodFilter(query, USUAL_PERIOD),
+      ),
     ),
-    following({ load, render: (statistics) => diagram(dialogue, statistics), seconds: 30, signal }),
-  ];
-}
+  load: (query) =>
+    get("statistics", {
+      dialogue: chosen(query)?.name,
+      ...filter.periodQuery(query, USUAL_PERIOD),
+    }),
+  render(statistics, query) {
+    const dialogue = chosen(query);
+    if (!dialogue) return warning("This server runs no dialogue of that name.");
+    const period = filter.chosenPeriod(query, USUAL_PERIOD);
+    const callsLink = (more) => link("calls", { dialogue: dialogue.name, ...period, ...more });
+    return [
+      h("p.faint", `Ended calls that began ${span(statistics.since, statistics.until)}.`),
+      diagram(dialogue, statistics, callsLink),
+    ];
+  },
+});
 
 function describePolicy({ policy: { rule, ask, need, order }, questions }) {
   const drawn = order === "random" ? "drawn for each account" : "in order";
@@ -65,70 +84,115 @@ function stepTags({ kind, length, speech, keys, tries, level }, ...more) {
   );
 }
 
-function diagram(dialogue, statistics) {
-  const { policy, speaker, challenge } = dialogue;
+/** Every step that the records hold is drawn once, whether or not the dialogue still has it. */
+class Steps {
+  constructor({ questions }) {
+    this.left = new Map(questions.map((step) => [step.field, step]));
+  }
+
+  /** A step that only the records tell of. Null if no call took it. */
+  recorded(field) {
+    return this.left.has(field) ? this.box(field, label(field)) : null;
+  }
+
+  box(field, title, ...content) {
+    const step = this.left.get(field);
+    this.left.delete(field);
+    return h(
+      "li.box",
+      { "data-key": field },
+      h("h3", title, h("small", plural(step?.calls ?? 0, "call"))),
+      content,
+      step && h("p.figure", describeTurns(step)),
+    );
+  }
+}
+
+function describeTurns(step) {
+  const { values, turns } = turnCounts(step);
+  const went = OFFERS.includes(step.field) ? "answered" : "accepted";
+  const rate = `${count(values.accept)} of ${plural(turns, "turn")} ${went}`;
+  return [
+    turns > 0 && `${rate} (${percent(values.accept, turns)})`,
+    values.unknown_account > 0 && `${count(values.unknown_account)} for an unknown account`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+const group = (symbol, title, about, steps) =>
+  h("div.box.group", h("h2", icon(symbol), title), about && h("p", about), h("ul.stack", steps));
+
+function diagram(dialogue, statistics, callsLink) {
+  const { policy, speaker, challenge, identify } = dialogue;
+  const steps = new Steps(statistics);
 
   function ending(outcome) {
-    const { say, transfer } = dialogue.closings.find((each) => each.outcome === outcome);
+    const { say, transfer } = dialogue.closings.find((each) => each.outcome === outcome) ?? {};
+    const calls = plural(statistics.outcomes[outcome], "call");
+    const reasons = statistics.reasons.filter((each) => each.outcome === outcome && each.reason);
     return h(
       "div.box.ending",
       { "data-tone": outcome },
-      h("h2", badge(outcome), h("small", plural(statistics.outcomes[outcome], "call"))),
+      h("h2", badge(outcome), h("small", h("a", { href: callsLink({ outcome }) }, calls))),
       quote(say),
-      tags(transfer ? [icon("forward"), transfer] : "Hangs up"),
+      outcome !== "verified" &&
+        h(
+          "p.figure",
+          reasons.map((each) => `${label(each.reason)}: ${count(each.calls)}`).join(" · "),
+        ),
+      say && tags(transfer ? [icon("forward"), transfer] : "Hangs up"),
     );
   }
 
   function question(step, index) {
-    const { decisions = {} } = statistics.questions.find(({ field }) => field === step.field) ?? {};
-    const { values, turns } = turnShares(decisions);
     const fixed = policy.order === "fixed";
     const title = `${fixed && index < policy.ask ? `${index + 1}. ` : ""}${label(step.field)}`;
-    return h(
-      "li.box",
-      h("h3", title, turns > 0 && h("small", `${percent(values.accept, turns)} accepted`)),
-      quote(step.prompt),
-      stepTags(step, fixed && index >= policy.ask && "Spare"),
-    );
+    const spare = fixed && index >= policy.ask && "Spare";
+    return steps.box(step.field, title, quote(step.prompt), stepTags(step, spare));
   }
 
   const branch = (cause, outcome) => h("div.branch", h("span.edge", cause), ending(outcome));
+  const total = h("small", plural(sum(Object.values(statistics.outcomes)), "call"));
   const identifyTags = stepTags(
-    dialogue.identify,
+    identify,
     dialogue.header && `Header ${dialogue.header}`,
     dialogue.calling_number && "Calling number",
     dialogue.lookup && "Look-up by HTTP",
   );
-  const voice = `Where there is a voiceprint. ${VOICE[speaker]}`;
+  const menu = steps.recorded("menu");
+  const finding = [
+    steps.recorded("this_number"),
+    steps.box("account", "Account", quote(identify.prompt), identifyTags),
+    steps.recorded("read_back"),
+    dialogue.search.map((step) =>
+      steps.box(step.field, label(step.field), quote(step.prompt), stepTags(step, "Search")),
+    ),
+  ];
+  const questions = dialogue.questions.map(question);
+  const voice = speaker && [steps.recorded("challenge"), steps.recorded("consent")];
+  const others = [...steps.left.keys()].map((field) => steps.recorded(field));
+  const aboutVoice = `Where there is a voiceprint. ${VOICE[speaker]}`;
+  const aboutChallenge = challenge ? ` It has a challenge of ${challenge} digits.` : "";
   return h(
     "ol.card.diagram",
     stage(
-      box("phone", "Greeting", quote(dialogue.greeting), tags(...dialogue.numbers)),
+      box("phone", ["Greeting", total], quote(dialogue.greeting), tags(...dialogue.numbers)),
       branch("A fault, at any step", "error"),
     ),
+    menu && stage(group("calls", "Menus", "Before the account, or after the outcome.", menu)),
     stage(
-      box("person", "Find the account", quote(dialogue.identify.prompt), identifyTags),
+      group("person", "Find the account", "", finding),
+      branch("Hangs up, at any step", "abandoned"),
       branch("Too many failures", "locked"),
     ),
     stage(
-      h(
-        "div.box.group",
-        h("h2", icon("dialogue"), "Questions"),
-        h("p", describePolicy(dialogue)),
-        h("ul.stack", dialogue.questions.map(question)),
-      ),
+      group("dialogue", "Questions", describePolicy(dialogue), questions),
       branch("Wrong", "rejected"),
-      branch("Unclear or silent", "inconclusive"),
+      branch("No answer, at any step", "inconclusive"),
     ),
-    speaker &&
-      stage(
-        box(
-          "voice",
-          "Compare the voice",
-          h("p", voice),
-          tags(challenge && `${challenge}-digit challenge`),
-        ),
-      ),
+    voice && stage(group("voice", "Compare the voice", aboutVoice + aboutChallenge, voice)),
+    others.length > 0 && stage(group("flag", "Other steps in these calls", "", others)),
     stage(ending("verified")),
   );
 }

@@ -1,0 +1,1 @@
+"""The console in headless Chromium. As a package, its tests can share one browser."""
