@@ -29,7 +29,7 @@ def run(buffer, arrivals, prompt=()):
     return ticks
 
 
-def test_a_burst_is_handed_on_in_the_tick_after_it_arrives():
+def test_a_burst_is_handed_on_whole():
     ticks = run(StreamBuffer(AudioFormat()), ([0] * 9 + [10]) * 3)
     assert [numbers(ticks[n]) for n in (19, 29)] == [[*range(11, 21)], [*range(21, 31)]]
     assert not any(ticks[10:19])

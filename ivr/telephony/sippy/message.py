@@ -8,12 +8,10 @@ from typing import Any, NamedTuple, Self
 from sippy.MsgBody import MsgBody
 from sippy.SipGenericHF import SipGenericHF
 from sippy.SipHeader import SipHeader
-from sippy.SipMsg import SipMsg
-from sippy.SipRequest import SipRequest
-from sippy.SipResponse import SipResponse
 
 from ivr.telephony.settings import Address
 from ivr.telephony.sippy.addresses import Malformed, NameAddress, parameters
+from ivr.telephony.sippy.patches import RequestHead, ResponseHead, content_headers
 
 MAX_MESSAGE_BYTES = 16_384
 MAX_HEADER_VALUES = 256
@@ -55,18 +53,10 @@ class Verbatim(SipGenericHF):  # type: ignore[misc]
         """The dialog says where a request goes."""
 
 
-class _Request(SipRequest):  # type: ignore[misc]
-    def __init__(self, text: str) -> None:
-        SipMsg.__init__(self, text)  # SipRequest's own prints what it cannot read.
-
+class _Request(RequestHead):
     def setSL(self, startline: str) -> None:
         self.method, uri, self.sipver = startline.split()
         self.ruri = Verbatim(uri)
-
-
-class _Response(SipResponse):  # type: ignore[misc]
-    def __init__(self, text: str) -> None:
-        SipMsg.__init__(self, text)
 
 
 class Message:
@@ -76,14 +66,13 @@ class Message:
         self.source = source
         head, body = _split(data)
         try:
-            self.raw = raw = (_Response if head.startswith("SIP/") else _Request)(head)
+            self.raw = raw = (ResponseHead if head.startswith("SIP/") else _Request)(head)
             raw.headers = _rejoined(raw.headers)
             self.headers = [(_FULL_NAMES.get(h.name, h.name), h.body.body) for h in raw.headers]
             raw.headers = [h for h in map(_for_transactions, raw.headers) if h]
             self.call_id, self.from_tag, self.sequence, self.method, self.branch = raw.getTIds()[0]
             self.to_tag = raw.getHFBody("to").getTag()
-            # sippy keeps these two apart from the other headers.
-            content_type, length = raw._SipMsg__content_type, raw._SipMsg__content_length
+            content_type, length = content_headers(raw)
             size = length.getBody().number if length else len(body)
         except Exception as error:  # sippy raises bare exceptions.
             raise Malformed("the start line or an essential header is unreadable") from error

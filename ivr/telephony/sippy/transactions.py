@@ -1,8 +1,4 @@
-"""sippy's transaction manager, on an asyncio socket and with asyncio's timers.
-
-sippy's own loop is one per process and needs three threads, which take the interpreter from the
-media tick. Its own way in prints whole messages, with their key presses and SRTP keys.
-"""
+"""sippy's transaction manager on an asyncio socket, with limits on what it remembers."""
 
 import asyncio
 import logging
@@ -10,23 +6,14 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-import sippy.SipTransactionManager
-from sippy.SipTransactionManager import SipTransactionManager
-
 from ivr.telephony.settings import Address, host_and_port
+from ivr.telephony.sippy.patches import SocketlessManager, start_timer
 
 log = logging.getLogger(__name__)
 
 _T2 = 4.0  # RFC 3261's longest gap between retransmissions.
 _CACHE_SECONDS = 32
 MAX_REMEMBERED = 10_000  # Open transactions, and responses in each half of the cache.
-
-
-def _start_timer(call: Callable[..., None], delay: float, _: int, *args: Any) -> asyncio.Handle:
-    return asyncio.get_running_loop().call_later(delay, call, *args)
-
-
-sippy.SipTransactionManager.Timeout = _start_timer
 
 
 class Wire:
@@ -60,16 +47,10 @@ def trace(event: str, text: str, peer: Address) -> None:
         log.debug(f"SIP {event}", extra={"start": start, "peer": host_and_port(peer)})
 
 
-class Transactions(SipTransactionManager):  # type: ignore[misc]
+class Transactions(SocketlessManager):
     def __init__(self, wire: Wire, on_request: Callable[[Any, Any], None]) -> None:
-        # Not the base's, which would open sockets of its own.
-        self.global_config = {"_sip_logger": SimpleNamespace(write=lambda *_: None)}
+        super().__init__(on_request)
         self.wire = wire
-        self.req_cb = on_request
-        self.req_consumers: dict[str, Any] = {}
-        self.tclient: dict[Any, Any] = {}
-        self.tserver: dict[Any, Any] = {}
-        self.l1rcache: dict[bytes, Any] = {}
         self.rCachePurge()
 
     @property
@@ -88,7 +69,7 @@ class Transactions(SipTransactionManager):  # type: ignore[misc]
 
     def rCachePurge(self) -> None:
         self.l2rcache, self.l1rcache = self.l1rcache, {}
-        self.cp_timer = _start_timer(self.rCachePurge, _CACHE_SECONDS, 1)
+        self.cp_timer = start_timer(self.rCachePurge, _CACHE_SECONDS, 1)
 
     def timerA(self, t: Any) -> None:
         if t.method != "INVITE" or t.tid not in self.tclient:

@@ -30,7 +30,7 @@ class StreamBuffer:
         self._resampler = FrameResampler(audio_format.rate, SAMPLE_RATE)
         self._samples: Pcm = np.zeros(0, np.int16)
         self._played: deque[Pcm] = deque()  # Frames of a prompt that await the caller's audio.
-        self._in_prompt = False
+        self._in_prompt = self._prompt_goes_on = False
         self._allowance = _LONGEST_BURST
         self._dry_ticks = _LONGEST_BURST
         self._unbroken = 0
@@ -49,29 +49,24 @@ class StreamBuffer:
         """Takes this tick's frame of a prompt, if any, and yields pairs of heard and played."""
         if played is not None:
             self._played.append(played)
+        self._prompt_goes_on = played is not None
         self._allowance = min(self._allowance + _FASTEST_PACE, _LONGEST_BURST)
-        if self._waiting:
-            self._dry_ticks = 0
-            yield from self._arrived(prompt_goes_on=played is not None)
-        else:
-            self._dry_ticks += 1
-            yield from self._missing()
+        self._dry_ticks += 1
+        yield from self.arrived() if self._waiting else self._missing()
 
-    @property
-    def _waiting(self) -> int:
-        return len(self._samples) // self._format.frame_samples
-
-    def _arrived(self, prompt_goes_on: bool) -> Iterator[tuple[Pcm, Pcm]]:
+    def arrived(self) -> Iterator[tuple[Pcm, Pcm]]:
         """Pairs frames of the same moment, which is what the search for our echo relies on."""
         while self._waiting and self._allowance:
+            self._dry_ticks = 0
             before_prompt = not self._in_prompt and self._waiting > len(self._played)
             if self._played and not before_prompt:
                 self._in_prompt = True
-            elif self._in_prompt and prompt_goes_on:
+            elif self._in_prompt and self._prompt_goes_on:
                 return
             else:
                 self._in_prompt = False
-            frame, self._samples = np.split(self._samples, [self._format.frame_samples])
+            size = self._format.frame_samples
+            frame, self._samples = self._samples[:size], self._samples[size:]
             self._allowance -= 1
             self._unbroken += 1
             heard = self.inbound.speech(self._resampler.convert(frame))
@@ -79,6 +74,10 @@ class StreamBuffer:
         while len(self._played) > _LONGEST_BURST:  # The client sends slower than real time.
             self._in_prompt = True
             yield LOST, self._played.popleft()
+
+    @property
+    def _waiting(self) -> int:
+        return len(self._samples) // self._format.frame_samples
 
     def _missing(self) -> Iterator[tuple[Pcm, Pcm]]:
         if self._dry_ticks < _LONGEST_BURST:

@@ -7,10 +7,11 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ivr.audio import FRAME_SECONDS, SAMPLE_RATE, Seconds
+from ivr.audio import FRAME_SECONDS, SAMPLE_RATE, Pcm, Seconds
 from ivr.call.call import Call
 from ivr.call.clock import frames
 from ivr.call.line import Answerer, Caller, Listener
@@ -59,6 +60,7 @@ class StreamedLine(Playback, ABC):
         self._resampler = FrameResampler(SAMPLE_RATE, audio_format.rate)
         self._listener: Listener | None = None
         self._ticks = 0
+        self._delivery_is_due = False
         self._messages_left = _MESSAGES_A_TICK
         self._unsent: deque[Message] = deque()
         self._has_unsent, self._ended = asyncio.Event(), asyncio.Event()
@@ -136,6 +138,9 @@ class StreamedLine(Playback, ABC):
         """Takes any amount of the caller's audio, in the line's format."""
         if self._listener:
             self._buffer.push(audio)
+            if not self._delivery_is_due:  # Once the rest of this burst has been read.
+                self._delivery_is_due = True
+                asyncio.get_running_loop().call_soon(self._deliver_arrived)
 
     def press(self, key: str) -> None:
         self._buffer.inbound.key_down(key, Way.INFO)
@@ -154,15 +159,26 @@ class StreamedLine(Playback, ABC):
         was_playing, frame = bool(self._unplayed), self.next_frame()
         if was_playing or self.sends_silence:
             self.send_audio(self._format.encode(self._resampler.convert(frame)))
-        self._deliver_keys()
-        for heard, played in self._buffer.tick(frame if was_playing else None):
-            self._deliver_keys()
-            if self._listener:
-                self._listener.on_audio(heard, played)
+        self._deliver(self._buffer.tick(frame if was_playing else None))
         if self._transfer and self._ticks >= self._transfer_deadline:
             self.end_transfer(succeeded=False)
         if len(self._unsent) > _MAX_UNSENT or self._ticks >= frames(MAX_CALL_LENGTH):
             self._abort(Outcome.ABANDONED)
+
+    def _deliver_arrived(self) -> None:
+        self._delivery_is_due = False
+        try:
+            self._deliver(self._buffer.arrived())
+        except Exception:
+            log.exception("a call failed on its audio")
+            self._abort(Outcome.ERROR)
+
+    def _deliver(self, pairs: Iterable[tuple[Pcm, Pcm]]) -> None:
+        self._deliver_keys()
+        for heard, played in pairs:
+            self._deliver_keys()  # The frame may have held a key's tones.
+            if self._listener:
+                self._listener.on_audio(heard, played)
 
     def _deliver_keys(self) -> None:
         keys = self._buffer.inbound.keys
