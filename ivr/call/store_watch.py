@@ -78,7 +78,7 @@ class StoreWatch:
 
     def _check(self) -> None:
         self._write_overdue()
-        self._store.calls.probe()
+        self._store.check()
 
     def _write_overdue(self) -> None:
         while self._overdue:

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, false, select, update
 
 from ivr.store.accounts import Account, account_id
+from ivr.store.aliases import aliases, keypad_form
 from ivr.store.audit import record
 from ivr.store.audit_entries import Action
 from ivr.store.calling_numbers import (
@@ -21,7 +22,7 @@ from ivr.store.calling_numbers import (
     recent_failures,
 )
 from ivr.store.charges import AccountHash, ChargedAnswer, Charges, Counts, Leg
-from ivr.store.counts import ANSWERS, CALLS, AccountCount, Count
+from ivr.store.counts import AccountCount, Count
 from ivr.store.errors import StoreError
 from ivr.store.known import account_hash, as_stored
 from ivr.store.schema import attempts, calls
@@ -147,11 +148,11 @@ class Attempts:
         """The operator's clearing, which keeps the drawn questions. False if none was counted."""
         with self._vault.write() as transaction:
             account = as_stored(transaction, account)
-            hashed = account_hash(transaction, account)
-            row = transaction.execute(_READ_LOCKED, {"hashes": [hashed]}).first()
-            left = {(one.calls_left, one.answers_left) for one in count_of(row).counts}
-            changed = left != {(CALLS, ANSWERS)}
-            with _changing(transaction, [hashed.hex()] if changed else []) as counts:
+            hashes = [account_hash(transaction, name) for name in (account, *aliases(account))]
+            rows = transaction.execute(_READ_LOCKED, {"hashes": hashes}).all()
+            counted = [row.account_hash for row in rows if not count_of(row).clean]
+            changed = hashes[0] in counted
+            with _changing(transaction, [hashed.hex() for hashed in counted]) as counts:
                 for count in counts.values():
                     count.clear(count.questions)
             record(transaction, Action.UNLOCK, account, changed=changed)
@@ -290,6 +291,8 @@ def _standing(
     count, now, digest = count_of(row), transaction.now, transaction.cipher.digest
     lock_ends = max(one.lock_ends for one in count.counts)
     draws = (row.times_verified if row else 0) + count.passed_dialogues.get(dialogue, 0)
+    # Keying an account must draw what saying it does, whether or not it exists.
+    account = keypad_form(account)
     return Standing(
         locked_until=lock_ends if lock_ends > now else None,
         calls_left=min(one.calls_left for one in count.counts),

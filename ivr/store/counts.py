@@ -76,6 +76,10 @@ class AccountCount:
     def counts(self) -> list[Count]:
         return [self.overall, *self.questions.values()]
 
+    @property
+    def clean(self) -> bool:
+        return all((one.calls_left, one.answers_left) == (CALLS, ANSWERS) for one in self.counts)
+
     def charge(self, now: float, question: str, new_call: bool, first_miss: bool) -> bool:
         """Counts one answer as failed, unless the account or the question is locked."""
         count = self.questions.get(question, Count())

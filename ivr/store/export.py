@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, TextIO
 
 from ivr.store.accounts import Account, account_id
-from ivr.store.attempts import CALLS
+from ivr.store.counts import CALLS
 from ivr.store.errors import StoreError
 from ivr.store.profiles import Values
 from ivr.store.records import CallRecord

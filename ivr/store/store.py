@@ -78,9 +78,8 @@ class Store:
         return self.retention.erase(account)
 
     def check(self) -> None:
-        """Raises StoreError unless the database answers and its key is at hand."""
-        with self.vault.read() as transaction:
-            transaction.cipher.digest("check", "")
+        """Raises StoreError unless the database takes a call's record, and its key is at hand."""
+        self.calls.probe()
 
     def housekeep(self) -> None:
         """One short round. Any number of servers may do it at once."""

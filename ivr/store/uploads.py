@@ -40,9 +40,12 @@ class Uploads:
             )
             if not transaction.execute(free.values(taken=True)).rowcount:
                 return None
-            query = select(uploads.c.sealed).where(uploads.c.id_hash == hashed)
-            sealed = transaction.execute(query).scalar_one()
-            return transaction.cipher.open(sealed, "upload", hashed)
+            return _opened(transaction, hashed)
+
+    def read(self, upload_id: str) -> bytes | None:
+        """The state, even if a request has taken it. That request's attempt may have moved on."""
+        with self._vault.read() as transaction:
+            return _opened(transaction, _hashed(transaction, upload_id))
 
     def put_back(self, upload_id: str, state: bytes) -> None:
         with self._vault.write() as transaction:
@@ -54,6 +57,12 @@ class Uploads:
         with self._vault.write() as transaction:
             hashed = _hashed(transaction, upload_id)
             transaction.execute(delete(uploads).where(uploads.c.id_hash == hashed))
+
+
+def _opened(transaction: Transaction, hashed: str) -> bytes | None:
+    query = select(uploads.c.sealed).where(uploads.c.id_hash == hashed)
+    sealed = transaction.execute(query).scalar()
+    return transaction.cipher.open(sealed, "upload", hashed) if sealed else None
 
 
 def _hashed(transaction: Transaction, upload_id: str) -> str:
