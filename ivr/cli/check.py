@@ -39,6 +39,8 @@ def command(dialogues: tuple[Path, ...], data: Path, schema: bool, prompts: bool
         # Opening would make a store and a key, which a mere check should not leave behind.
         exists = data.is_dir() or os.environ.get("IVR_DATABASE_URL")
         store = stack.enter_context(Store.open(data)) if exists else None
+        if store:
+            store.audit.note_view("profiles")
         for path in dialogues:
             profiles = store.profiles.all() if store else ()
             try:

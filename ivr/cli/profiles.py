@@ -148,6 +148,7 @@ def list_(after: str, limit: int, data: Path) -> None:
     from ivr.store.store import Store
 
     with Store.open(data) as store:
+        store.audit.note_view("profiles")
         page = store.profiles.page(after, limit)
         echo_columns((profile.account, ", ".join(profile.values)) for profile in page)
         click.echo(f"{len(page):,} of {store.profiles.count():,} in {store.name}.", err=True)
@@ -163,6 +164,7 @@ def show(account: str, data: Path) -> None:
 
     with Store.open(data, create=False) as store:
         found = dossier(store, account, max_calls=5)
+        store.audit.note_view("account", account)
     rows = [("account", found.account)]
     rows += [(name, "****") for name in found.profile or ()] or [("profile", "none")]
     if found.locked_until:
@@ -198,6 +200,7 @@ def export(account: str | None, output: Path | None, data: Path) -> None:
         found = dossier(store, account) if account is not None else None
         with _private(output) as file:
             if found:
+                store.audit.note_export("account", account)
                 print(json.dumps(asdict(found), indent=2), file=file)
             else:
                 write_csv(store, file)
@@ -237,7 +240,7 @@ def unlock(account: str, data: Path) -> None:
     with Store.open(data, create=False) as store:
         if store.attempts.unlock(account):
             click.echo("Unlocked: its failed attempts are cleared.")
-        elif store.profiles.get(account) is not None:
+        elif store.locks.get(account).known:
             click.echo("It has no failed attempts.")
         else:
             raise click.ClickException(f"{store.name} has no profile or attempt for that account.")

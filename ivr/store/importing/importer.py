@@ -47,8 +47,9 @@ def import_profiles(
         rows.add(job.read())
         if given.search and not dry_run:
             store.finder.prepare(Search(given.search))
-        with nullcontext() if dry_run else staging(store.vault):
+        with nullcontext({}) if dry_run else staging(store.vault) as details:
             job.write(rows, entries, dry_run)
+            details.update(added=job.report.added, updated=job.report.updated)
     return job.report
 
 

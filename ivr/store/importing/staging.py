@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from sqlalchemy import bindparam, delete, func, select, update
 
 from ivr.store.accounts import Account
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.importing.spool import Spool
 from ivr.store.index import entries_for, stored_searches
 from ivr.store.profiles import CURRENT, Values
@@ -26,14 +28,20 @@ _STAGE = update(profiles).where(profiles.c.account == bindparam("owner"))
 
 
 @contextmanager
-def staging(vault: Vault) -> Iterator[None]:
-    """Publishes what is staged inside it, unless an exception ends it."""
+def staging(vault: Vault) -> Iterator[dict[str, int]]:
+    """Publishes what is staged inside it, unless an exception ends it.
+
+    It yields the details of the import's entry in the audit log, to be filled in.
+    """
+    details: dict[str, int] = {}
     with vault.database.exclusive("bulk", wait=False):
         settle(vault)
         _set_state(vault, "staging")
         try:
-            yield
-            _set_state(vault, "published")
+            yield details
+            with vault.write() as transaction:
+                transaction.execute(update(settings).values(import_state="published"))
+                record(transaction, Action.IMPORT, None, **details)
         finally:
             settle(vault)
 
