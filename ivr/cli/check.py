@@ -40,7 +40,7 @@ def command(dialogues: tuple[Path, ...], data: Path, schema: bool, prompts: bool
         exists = data.is_dir() or os.environ.get("IVR_DATABASE_URL")
         store = stack.enter_context(Store.open(data)) if exists else None
         if store:
-            store.audit.note_view("profiles")
+            store.audit.note_view("check of profiles")
         for path in dialogues:
             profiles = store.profiles.all() if store else ()
             try:
