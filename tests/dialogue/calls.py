@@ -117,7 +117,7 @@ class Call:
     """
 
     def __init__(self, dialogue, store, *turns, fail=(), refuse=(), run=True, **caller):
-        self.actions = []
+        self.actions, self.events = [], []
         self._turns = list(turns)
         self._store = store
         self._attempt = InlineAttempt(dialogue, store, caller.get("number", ""))
@@ -131,7 +131,8 @@ class Call:
     def run(self, until=do.End):
         while not isinstance(self._next, until | do.End):
             self.actions.append(self._next)
-            self._next = self._machine.step(self._perform(self._next))
+            self.events.append(self._perform(self._next))
+            self._next = self._machine.step(self.events[-1])
         if isinstance(self._next, do.End):
             self._attempt.accounts.close()
         return self
