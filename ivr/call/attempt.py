@@ -1,6 +1,5 @@
 """One attempt at verification, by a call or by uploads: its count, its verdicts and its record."""
 
-import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -134,6 +133,11 @@ class Attempt:
             result: T = stop.value
             return result
 
+    def note(self, decision: Decision) -> None:
+        """Takes the decision on the last answer, unless no account could be tested."""
+        if self._tested:
+            self.decision = decision
+
     async def add_turn(self, turn: Turn) -> None:
         found = self.state.found
         if found and found.decoy and turn.field in self._dialogue.kinds:
@@ -210,9 +214,9 @@ class Attempt:
         return events.Charged(admission)
 
     async def _compare(self, action: actions.Compare, utterance: jobs.Utterance) -> events.Compared:
-        verify = partial(self._backing.speech.run, jobs.verify, utterance.hearing, action.kind)
-        verdicts = await asyncio.gather(
-            *(verify(claim.value, action.level, quick=True) for claim in action.claims)
+        values = [claim.value for claim in action.claims]
+        verdicts = await self._backing.speech.run(
+            jobs.verify, utterance, action.kind, values, action.level, quick=True
         )
         judgements = []
         for claim, (decision, clear) in zip(action.claims, verdicts, strict=True):
@@ -224,8 +228,7 @@ class Attempt:
         return events.Compared(tuple(judgements))
 
     async def _settle(self, action: actions.Settle) -> None:
-        if self._tested:
-            self.decision = action.decision
+        self.note(action.decision)
         self._unsaved_accepted = action.accepted
         await self.run(partial(self._store.attempts.settle, self.state.call_id, action.accepted))
         self._unsaved_accepted = None

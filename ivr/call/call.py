@@ -2,28 +2,28 @@
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from ivr.answers.commands import Command
 from ivr.audio import Pcm, Seconds
 from ivr.call import jobs, metrics
 from ivr.call.attempt import Attempt
+from ivr.call.caller_input import CallerInput
 from ivr.call.clock import FrameClock, Stopped, frames
-from ivr.call.ear import Ear
 from ivr.call.line import Line
 from ivr.call.logs import current_call
+from ivr.call.player import PromptPlayer
 from ivr.call.prompts import Prompts
 from ivr.call.timeline import GIVEN, Moment, Timeline
-from ivr.call.turn import Turn
+from ivr.call.turn_taker import TurnTaker
 from ivr.call.workers import SpeechPool
 from ivr.dialogue import actions, events
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.keypad import MAX_KEYS
 from ivr.dialogue.machine import Machine
 from ivr.dialogue.parts import Prompt
 from ivr.errors import IvrError
-from ivr.speech.hearing import Hearing
+from ivr.speech.causes import Cause
 from ivr.store.errors import StoreError
 from ivr.store.records import Outcome
 
@@ -54,14 +54,16 @@ class Call:
         self._line, self._services = line, services
         self._attempt, self._speech = services.attempt, services.speech
         self._clock = FrameClock()
-        self._ear = Ear(self._clock)
+        self._frames_left = frames(LONGEST_CALL)
+        self._input = CallerInput(self._clock, self._speech, self._attempt.uses_voice)
+        self._player = PromptPlayer(line, services.prompts, self._clock)
+        self._turn_taker = TurnTaker(self._input, self._player)
+        self._announced: Sequence[Prompt] = ()  # A question that began before its Listen.
         self.timeline = Timeline(self.dialogue.name, self._clock, self._attempt, services.watch)
-        self._keys: deque[str] = deque()
         self._line_is_up = True
         self._aborted = False
         self.reason = ""
         self._transferred: bool | None = None
-        self._utterance: jobs.Utterance | None = None
         self.done = asyncio.create_task(self._run())
 
     @property
@@ -69,14 +71,14 @@ class Call:
         return self._clock.seconds
 
     def on_audio(self, heard: Pcm, played: Pcm) -> None:
-        self._ear.add(heard, played)
-        self._clock.tick()
-        if self._clock.now == frames(LONGEST_CALL):
+        if self._input.detector.add(heard, played):
+            self._clock.tick()
+        self._frames_left -= 1
+        if self._frames_left == 0:
             self._clock.stop()
 
     def on_key(self, key: str) -> None:
-        if len(self._keys) < MAX_KEYS:
-            self._keys.append(key)
+        self._input.keys.press(key)
 
     def on_transfer(self, succeeded: bool) -> None:
         self._transferred = succeeded
@@ -128,8 +130,8 @@ class Call:
         self.outcome = self.outcome or Outcome.ERROR
         self._clock.stop()
         self._clock.waiting.set()
-        self._ear.forget()
-        self._utterance = None
+        self._input.detector.forget()
+        self._turn_taker.answer = None
         metrics.LIVE_CALLS.dec()
         metrics.CALLS.labels(self.dialogue.name, self.outcome).inc()
         ending = {
@@ -154,15 +156,19 @@ class Call:
         match action:
             case actions.Listen():
                 return await self._listen(action)
+            case actions.AwaitCorrection():
+                return await self._await_correction(action)
             case actions.Read():
-                digits = await self._speech.run(jobs.read, self._hearing(), action.kind, quick=True)
+                hearing = self._utterance().hearing
+                digits = await self._speech.run(jobs.read, hearing, action.kind, quick=True)
                 self.timeline.decided("unsure" if digits is None else GIVEN)
                 return events.Transcribed(digits)
             case actions.Verify():
                 return await self._verify(action)
             case actions.Charge() | actions.Compare() | actions.Settle():
+                spoken = self._turn_taker.answer
                 try:
-                    return await self._attempt.perform(action, self._utterance)
+                    return await self._attempt.perform(action, spoken.utterance if spoken else None)
                 finally:
                     self.timeline.decided(str(self._attempt.decision))
             case actions.Conclude():
@@ -176,33 +182,49 @@ class Call:
         return events.Done()
 
     async def _listen(self, listen: actions.Listen) -> events.Event:
-        async def hear(audio: Pcm, earlier: Hearing | None) -> jobs.Utterance | None:
-            with_voice = self._attempt.uses_voice
-            return await self._speech.run(jobs.listen, audio, listen.kind, earlier, with_voice)
-
-        self.step, self._utterance = listen.step, None
+        self.step = listen.step
         self._clock.check()
-        audio = self._services.prompts.audio(listen.prompts)
-        turn = Turn(listen, audio, self._line, self._clock, self._ear, self._keys, hear)
-        await self.timeline.replied(listen.prompts)
-        reply = await turn.take()
-        self._utterance = turn.utterance
-        self.timeline.heard(listen, reply, turn.ended)
+        await self._play(listen.prompts)
+        reply = await self._turn_taker.take(listen)
+        spoken = self._turn_taker.answer
+        cause = spoken.utterance.cause if spoken else Cause.INCOMPLETE
+        self.timeline.heard(listen, reply, self._turn_taker.ended, cause)
         return reply
 
-    def _hearing(self) -> Hearing:
-        if self._utterance is None:
+    async def _await_correction(self, action: actions.AwaitCorrection) -> events.Event:
+        self._attempt.note(action.decision)
+        self.timeline.decided(str(self._attempt.decision))
+        self._clock.check()
+        self.step, asks = action.step or self.step, action.step is not None
+        self._player.play_early(action.prompts, only_opening=not asks)
+        self._announced = action.prompts if asks else ()
+        await self.timeline.replied(self._announced)
+        spoken = self._turn_taker.answer
+        if not (spoken and await self._turn_taker.is_corrected(asks)):
+            return events.Done()
+        self._announced = ()
+        correction = events.Spoke(Command.CORRECTION)
+        self.timeline.heard(spoken.listen, correction, self._turn_taker.ended, Cause.OTHER_TALK)
+        return events.Corrected()
+
+    async def _play(self, prompts: Sequence[Prompt]) -> None:
+        self._player.play(prompts)
+        announced, self._announced = self._announced, ()
+        await self.timeline.replied(() if prompts == announced else prompts)
+
+    def _utterance(self) -> jobs.Utterance:
+        if self._turn_taker.answer is None:
             raise IvrError("nothing was spoken in this turn")
-        return self._utterance.hearing
+        return self._turn_taker.answer.utterance
 
     async def _verify(self, action: actions.Verify) -> events.Judged:
-        claim = (action.kind, action.value, action.level)
-        decision, clear = await self._speech.run(jobs.verify, self._hearing(), *claim, quick=True)
+        claim = (self._utterance(), action.kind, [action.value], action.level)
+        [(decision, clear)] = await self._speech.run(jobs.verify, *claim, quick=True)
         self.timeline.decided(decision)
         return events.Judged(decision, clear)
 
     async def _conclude(self, action: actions.Conclude) -> None:
-        if self._clock.now >= frames(LONGEST_CALL) and action.outcome is Outcome.ABANDONED:
+        if self._frames_left <= 0 and action.outcome is Outcome.ABANDONED:
             action = replace(action, reason="too_long")
         elif self._aborted and action.outcome is Outcome.ERROR:
             action = replace(action, reason="server_stopped")
@@ -213,10 +235,7 @@ class Call:
 
     async def _say(self, prompts: Sequence[Prompt]) -> None:
         self._clock.check()
-        self._line.stop_playing()
-        for piece in self._services.prompts.audio(prompts):
-            self._line.play(piece)
-        await self.timeline.replied(prompts)
+        await self._play(prompts)
         await self._clock.until(lambda: not self._line.playing)
         await self._clock.sleep(_LAST_WORD)
 

@@ -15,7 +15,6 @@ from ivr.call.attempt import Attempt, AttemptState, Backing
 from ivr.call.call import Call, Services
 from ivr.call.line import Answerer, Line
 from ivr.call.prompts import Prompts
-from ivr.call.spoken import has_format
 from ivr.call.store_watch import StoreWatch
 from ivr.call.throttle import Throttle
 from ivr.call.timeline import Moment
@@ -142,11 +141,9 @@ class Hotline:
             self._resources.callback(accounts.close)
             if dialogue.speaker:
                 voice_model()  # A bad file stops the start, not a call.
-            yes_or_no = wording.yes_or_no(dialogue, dialogue.wording.is_that_right)
-            steps = (dialogue.identify, *dialogue.questions, yes_or_no)
-            kinds += [step.kind for step in steps if step.takes_speech]
+            kinds += [step.kind for step in wording.all_steps(dialogue) if step.takes_speech]
         for kind in kinds:
-            has_format(kind)  # Builds a grammar, which is too slow for the media loop.
+            jobs.has_format(kind)  # Builds a grammar, which is too slow for the media loop.
         return list(dict.fromkeys(kinds))
 
     def _render_prompts(self) -> None:

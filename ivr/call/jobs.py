@@ -2,20 +2,43 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cache
 from random import Random
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ivr.answers.commands import Command
 from ivr.answers.kind import Kind
-from ivr.audio import Pcm
+from ivr.answers.yes_no import PlainYesNo
+from ivr.audio import Pcm, Seconds
 from ivr.speaker.model import voice_model
 from ivr.speaker.sample import Sample
+from ivr.speech.causes import Cause, likely_cause
 from ivr.speech.hearing import Hearing
+from ivr.speech.units import BLANK
 from ivr.speech.verdict import Decision, Level
 
 if TYPE_CHECKING:  # The server itself is spared numba's memory and start-up time.
     from ivr.speech.engine import Engine
+
+_ROUND_NUMBERS = ("hundred", "thousand")
+_SURELY_BLANK = 0.7
+
+
+class Content(Enum):
+    """How much of an answer an utterance holds."""
+
+    COMPLETE = auto()  # It fills the format.
+    SHORT_FORM = auto()  # It fills the format, but so would more: seven digits of [7, 10].
+    ROUND_NUMBER = auto()  # A short form that most callers go on from: "two thousand".
+    SAID_NAME = auto()  # A name that is not being spelled.
+    OPEN = auto()  # A value with no format to fill, such as a phrase.
+    PARTIAL = auto()  # Words of the kind that do not fill the format.
+    TALK = auto()  # No word of a value.
 
 
 @dataclass(frozen=True)
@@ -24,38 +47,94 @@ class Utterance:
 
     hearing: Hearing = field(repr=False)
     one_pass: bool  # Only then is it good enough for a verdict.
-    complete: bool
-    may_go_on: bool  # Complete, but so would a longer answer be.
+    content: Content
     command: Command | None
+    backchannel: bool
+    value_words: int  # They are not counted in a complete answer.
+    silence: Seconds  # From the last phone to the end of the audio.
+    cause: Cause  # What to record if the answer turns out `unsure`.
+    damaged: bool = False  # Part of the speech may be missing, so it is never rejected.
     voice: Sample | None = None
+
+    @property
+    def fills_format(self) -> bool:
+        return self.content in (Content.COMPLETE, Content.SHORT_FORM, Content.ROUND_NUMBER)
+
+    def damaged_by(self, cause: Cause) -> Utterance:
+        return replace(self, cause=cause, damaged=True)
 
 
 def listen(
-    engine: Engine, audio: Pcm, kind: Kind, earlier: Hearing | None, with_voice: bool = False
+    engine: Engine, audio: Pcm, kind: Kind, earlier: Hearing | None = None, with_voice: bool = False
 ) -> Utterance | None:
     """Encodes only this stretch, and reads it after the earlier ones. None if it is no speech."""
     stretch = engine.hear(audio)
     if not engine.has_speech(stretch):
         return None
     hearing = Hearing.join([earlier, stretch]) if earlier else stretch.light()
+    content, words = _content(engine, hearing, kind)
     complete = engine.is_complete(hearing, kind)
-    longest = kind.longest()
+    partial = content is Content.PARTIAL and words < max(kind.key_lengths() or (words + 1,))
+    phones = np.flatnonzero(stretch.chances[:, BLANK] < _SURELY_BLANK)
     return Utterance(
         hearing,
         one_pass=earlier is None,
-        complete=complete,
-        may_go_on=complete and longest != kind and not engine.is_complete(hearing, longest),
+        content=content,
         command=engine.command(hearing, kind),
+        backchannel=words < 3
+        and _may_be_murmur(content, kind)
+        and engine.is_backchannel(hearing, kind),
+        value_words=words,
+        silence=stretch.seconds - float(stretch.times[phones[-1]]) if len(phones) else 0.0,
+        cause=likely_cause(audio, hearing.headroom_db, complete=complete, partial=partial),
         voice=voice_model().sample(stretch) if with_voice and earlier is None else None,
     )
 
 
+def _content(engine: Engine, hearing: Hearing, kind: Kind) -> tuple[Content, int]:
+    complete = engine.is_complete(hearing, kind)
+    if complete and engine.is_complete(hearing, kind.longest()):
+        return Content.COMPLETE, 0
+    words = engine.value_words(hearing, kind)
+    if complete:
+        is_round = bool(words) and words[-1] in _ROUND_NUMBERS
+        return Content.ROUND_NUMBER if is_round else Content.SHORT_FORM, len(words)
+    if not words:
+        return Content.TALK, 0
+    if has_format(kind):
+        return Content.PARTIAL, len(words)
+    said = kind.open_vocabulary and kind.spelled and all(len(word) > 1 for word in words)
+    return Content.SAID_NAME if said else Content.OPEN, len(words)
+
+
+def _may_be_murmur(content: Content, kind: Kind) -> bool:
+    """Spares a complete date or number the test. "Okay" is a complete answer to yes or no."""
+    return content is not Content.COMPLETE or max(kind.key_lengths() or (1,)) == 1
+
+
+@cache
+def has_format(kind: Kind) -> bool:
+    return kind.complete() is not None
+
+
+def completes(engine: Engine, start: Hearing, rest: Hearing, kind: Kind) -> bool:
+    """Whether two utterances together fill the format."""
+    return engine.is_complete(Hearing.join([start, rest]), kind)
+
+
 def verify(
-    engine: Engine, hearing: Hearing, kind: Kind, value: str, level: Level
-) -> tuple[Decision, bool]:
-    """The score and the evidence stay in the worker, so a call cannot leak them."""
-    verdict = engine.verify(hearing, kind, value, level)
-    return verdict.decision, verdict.clear
+    engine: Engine, utterance: Utterance, kind: Kind, values: Sequence[str], level: Level
+) -> list[tuple[Decision, bool]]:
+    """For each value the decision, and whether the speech was clear. No score leaves the worker."""
+    verdicts = [engine.verify(utterance.hearing, kind, value, level) for value in values]
+    if not utterance.damaged:
+        return [(verdict.decision, verdict.clear) for verdict in verdicts]
+    # What is missing from a consent may have been "I wouldn't say".
+    accepted = Decision.UNSURE if isinstance(kind, PlainYesNo) else Decision.ACCEPT
+    return [
+        (accepted if verdict.decision is Decision.ACCEPT else Decision.UNSURE, False)
+        for verdict in verdicts
+    ]
 
 
 def read(engine: Engine, hearing: Hearing, kind: Kind) -> str | None:
@@ -71,4 +150,6 @@ def warm_up(engine: Engine, kinds: list[Kind]) -> None:
         engine.is_complete(hearing, kind)
         engine.is_complete(hearing, kind.longest())
         engine.command(hearing, kind)
+        engine.value_words(hearing, kind)
+        engine.is_backchannel(hearing, kind)
         engine.verify(hearing, kind, kind.invent(Random(0)), Level.STANDARD)

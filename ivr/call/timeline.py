@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ivr.answers.commands import Command
+from ivr.answers.yes_no import YesNo
 from ivr.audio import FRAME_SECONDS
 from ivr.call import metrics
 from ivr.call.attempt import Attempt
@@ -12,6 +14,8 @@ from ivr.dialogue.actions import Listen
 from ivr.dialogue.events import Keyed, Silence, Spoke
 from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.parts import Prompt
+from ivr.speech.causes import Cause
+from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
 from ivr.store.records import Turn
 
@@ -31,20 +35,21 @@ class Timeline:
         self._open: Turn | None = None
         self.turns: list[Turn] = []
 
-    def heard(self, listen: Listen, reply: Spoke | Keyed | Silence, ended: Frames) -> None:
+    def heard(
+        self, listen: Listen, reply: Spoke | Keyed | Silence, ended: Frames, cause: Cause
+    ) -> None:
+        """`cause` is recorded only if the turn comes to be `unsure`."""
         match reply:
             case Spoke():
                 mode, decision = "voice", reply.command.name.lower() if reply.command else GIVEN
-            case Keyed() if reply.keys == AGENT_KEY:
-                mode, decision = "keys", "agent"
             case Keyed():
-                mode, decision = "keys", GIVEN if listen.kind.valid_keys(reply.keys) else "unsure"
+                mode, decision = "keys", _keyed_decision(listen, reply.keys)
             case Silence():
                 mode, decision = "none", "silence"
-        self._open = Turn(round(ended * FRAME_SECONDS, 2), listen.step, mode, decision)
+        self._open = Turn(round(ended * FRAME_SECONDS, 2), listen.step, mode, decision, cause=cause)
 
     def decided(self, decision: str) -> None:
-        if self._open:
+        if self._open and self._open.decision != Command.CORRECTION:
             self._open = replace(self._open, decision=str(decision))
 
     async def replied(self, prompts: Sequence[Prompt] = ()) -> None:
@@ -62,6 +67,7 @@ class Timeline:
         turn, self._open = self._open, None
         if turn is None:
             return None
+        turn = replace(turn, cause=str(turn.cause) if turn.decision == Decision.UNSURE else None)
         if turn.mode == "voice":
             delay = round(self._clock.seconds - turn.at, 2)
             turn = replace(turn, reply_delay=delay)
@@ -71,3 +77,13 @@ class Timeline:
         self.turns.append(turn)
         self._watch(turn)
         return turn
+
+
+def _keyed_decision(listen: Listen, keys: str) -> str:
+    if keys == AGENT_KEY:
+        return "agent"
+    if not listen.kind.valid_keys(keys):
+        return Decision.UNSURE.value
+    if isinstance(listen.kind, YesNo):  # As a spoken reply, which is tested against "yes".
+        return (Decision.ACCEPT if keys in listen.kind.keyed("yes") else Decision.REJECT).value
+    return GIVEN

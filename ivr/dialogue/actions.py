@@ -25,6 +25,19 @@ class Listen:
     timeouts: Timeouts
     speech: bool = True  # If False, speech neither interrupts nor answers.
     interruptible: bool = True  # If False, nothing counts until the prompts have been heard out.
+    on_hold: bool = False  # The caller asked for time, so talk without a value is no answer.
+
+
+@dataclass(frozen=True)
+class AwaitCorrection:
+    """Starts our reply to a scored answer, and listens for a second. Replies: Done, Corrected.
+
+    The prompts are those that the next Listen or Say will begin with, unless it is corrected.
+    """
+
+    decision: Decision
+    prompts: tuple[Prompt, ...]
+    step: str | None  # The question that they ask. None if the questions are over.
 
 
 @dataclass(frozen=True)
@@ -143,6 +156,7 @@ class End:
 
 Action = (
     Listen
+    | AwaitCorrection
     | Read
     | Verify
     | LookUp

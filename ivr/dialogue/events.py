@@ -15,6 +15,12 @@ class Spoke:
     """The caller said something. The driver keeps it for the actions that may follow."""
 
     command: Command | None = None
+    correctable: bool = False  # Whether the driver can listen for a correction afterwards.
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """The caller took back the last answer."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ class Refused:
 
 @dataclass(frozen=True)
 class HungUp:
-    """The line is gone. Replies to Listen, Say and Transfer; other actions run to their end."""
+    """The line is gone. Replies to the actions that use it; the others run to their end."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +131,7 @@ class Failed:
 
 Event = (
     Spoke
+    | Corrected
     | Keyed
     | Silence
     | Transcribed

@@ -9,9 +9,18 @@ from string import digits
 from typing import Literal
 
 from ivr.dialogue import fusion, scoring, wording
-from ivr.dialogue.actions import Action, Decline, End, LearnVoice, Say, Transfer
+from ivr.dialogue.actions import (
+    Action,
+    AwaitCorrection,
+    Decline,
+    End,
+    LearnVoice,
+    Say,
+    Settle,
+    Transfer,
+)
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.events import Candidate, Done, Event, HungUp, Voice, Voiceprint
+from ivr.dialogue.events import Candidate, Corrected, Done, Event, HungUp, Spoke, Voice, Voiceprint
 from ivr.dialogue.identify import identify
 from ivr.dialogue.interview import Interview
 from ivr.dialogue.parts import Prompt
@@ -39,6 +48,7 @@ class Machine:
         self._voice = Voice()
         self._interview: Interview | None = None
         self._stopped: Ending | None = None
+        self._may_correct = True  # Once in a call.
         self._flow = self._call(number, headers or {}, account)
 
     def start(self) -> Action:
@@ -69,20 +79,61 @@ class Machine:
         misses = self._interview.misses if self._interview else 0
         self._interview = interview = yield from scoring.begin_leg(self._dialogue, query, misses)
         while question := interview.question:
-            asking = Asking(question.field, question)
+            asking = self._asking(interview)
             while interview.question is question:
-                reply = yield from self._turns.take(asking, interview.tries)
-                if isinstance(reply, Heard):
-                    interview.miss(reply)
-                else:
-                    yield from scoring.answer(self._dialogue, interview, reply)
-                    self._voice = interview.voice
-                if interview.question is question:
-                    self._turns.apologise(reply)
+                yield from self._try(interview, asking)
         speaker, ending = self._dialogue.speaker, scoring.leg_ending(interview) or BROKEN
         if speaker and speaker.challenge and interview.challenge_due:
             return (yield from self._challenge(interview, speaker.challenge)) or ending
         return ending
+
+    def _asking(self, interview: Interview) -> Asking:
+        question = interview.question
+        assert question is not None
+        return Asking(question.field, question)
+
+    def _try(self, interview: Interview, asking: Asking) -> Flow[None]:
+        """One try at the question in hand."""
+        question, settlement = interview.question, None
+        reply = yield from self._turns.take(asking, interview.tries)
+        if isinstance(reply, Heard):
+            interview.miss(reply)
+        else:
+            settlement = yield from scoring.answer_unsettled(self._dialogue, interview, reply)
+        if interview.question is question:
+            self._turns.apologise(reply)
+        if settlement and isinstance(reply, Spoke) and reply.correctable and self._may_correct:
+            yield from self._settle_unless_corrected(interview, settlement)
+        elif settlement:
+            yield from expect(settlement, Done)
+        self._voice = interview.voice
+
+    def _settle_unless_corrected(self, interview: Interview, settlement: Settle) -> Flow[None]:
+        """A corrected answer becomes an unclear one: it costs a try, and it stays counted."""
+        question = interview.question
+        step = question.field if question else None
+        event = yield AwaitCorrection(settlement.decision, self._reply(interview), step)
+        if isinstance(event, Corrected):
+            self._may_correct = False
+            settlement = Settle(settlement.step, Decision.UNSURE)
+            interview.retract()
+            again = interview.question and interview.question.field == settlement.step
+            self._turns.lead_with(*[self._dialogue.wording.again] if again else [])
+        yield from expect(settlement, Done)
+        # After a hang-up the answer stands, and the next action that needs the line will notice.
+        if not isinstance(event, Done | Corrected | HungUp):
+            raise Stop(BROKEN)
+
+    def _reply(self, interview: Interview) -> wording.Prompts:
+        """How we will begin to reply to the answer that was just scored."""
+        words, ending = self._dialogue.wording, scoring.leg_ending(interview)
+        if ending is None:
+            return self._turns.prompts(self._asking(interview), interview.tries)
+        if interview.challenge_due:
+            return (words.challenge,)
+        if interview.owner and self._asks_consent(interview.owner, interview.voice):
+            return (words.consent,)
+        return (wording.outcome(self._dialogue, ending.outcome),)
 
     def _challenge(self, interview: Interview, length: int) -> Flow[Ending | None]:
         """None if it went unanswered. Its voice is judged alone: the rest may be a recording."""
@@ -94,9 +145,10 @@ class Machine:
         for tries in range(step.tries):
             reply = yield from self._turns.take(asking, tries)
             if not isinstance(reply, Heard):
-                judged, _ = yield from scoring.score(
+                judged, accepted = yield from scoring.score(
                     interview.found, asking.name, step, reply, values, [value], "alone"
                 )
+                yield from expect(Settle(asking.name, judged.decision, tuple(accepted)), Done)
                 if judged.decision is Decision.ACCEPT:
                     self._voice = judged.voice
                     return fusion.require_match(judged.voice)
@@ -114,10 +166,12 @@ class Machine:
         if owner.voiceprint in (Voiceprint.PROVISIONAL, Voiceprint.CONFIRMED):
             yield from expect(LearnVoice(owner.account), Done)
             return
-        if owner.voiceprint is Voiceprint.DECLINED or not self._voice.enough:
+        if not self._asks_consent(owner, self._voice):
             return
         try:
-            said = yield from self._turns.yes_or_no("consent", self._dialogue.wording.consent)
+            said = yield from self._turns.confirm(
+                Asking("consent", wording.consent(self._dialogue))
+            )
         except Stop as stop:
             if stop.ending == BROKEN:
                 raise
@@ -129,6 +183,9 @@ class Machine:
             yield from expect(LearnVoice(owner.account, how), Done)
         elif said == "no":
             yield from expect(Decline(owner.account), Done)
+
+    def _asks_consent(self, owner: Candidate, voice: Voice) -> bool:
+        return bool(self._dialogue.speaker) and owner.voiceprint is Voiceprint.NONE and voice.enough
 
     def _close(self, ending: Ending) -> Flow[None]:
         """The outcome is on record by now, so whatever goes wrong here only cuts this short."""

@@ -27,6 +27,8 @@ class Wording(Section):
     """Starts a re-ask after callers correct themselves or our read-back."""
     skip: Prompt = Prompt(text="Okay.")
     """Follows an "I don't know" from the caller."""
+    take_your_time: Prompt = Prompt(text="Take your time.")
+    """Follows a "hold on" from the caller."""
     agent_tip: Prompt = Prompt(text="For an agent, press zero.")
     """Ends the help, if there is an agent."""
     no_agent: Prompt = Prompt(text="Sorry, there are no agents on this line.")

@@ -33,8 +33,17 @@ def begin_leg(dialogue: Dialogue, query: Query, misses: int = 0) -> Flow[Intervi
     return Interview(dialogue, found, misses=misses)
 
 
-def answer(dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed) -> Flow[Judged]:
+def answer(dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed) -> Flow[Decision]:
     """Scores an answer to the question in hand, and moves the interview on."""
+    settlement = yield from answer_unsettled(dialogue, interview, reply)
+    yield from expect(settlement, Done)
+    return settlement.decision
+
+
+def answer_unsettled(
+    dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed
+) -> Flow[Settle]:
+    """As `answer`, but it stays counted as failed until the returned action is carried out."""
     question, found = interview.question, interview.found
     assert question is not None
     padding = [values[question.field] for values in found.padding]
@@ -43,7 +52,7 @@ def answer(dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed) -> Fl
         found, question.field, question, reply, interview.values, padding, voice
     )
     interview.record(judged, accepted)
-    return judged
+    return Settle(question.field, judged.decision, tuple(accepted))
 
 
 def score(
@@ -55,7 +64,7 @@ def score(
     padding: Sequence[str],
     voice: VoiceUse,
 ) -> Flow[tuple[Judged, dict[str, Voice | None]]]:
-    """Returns the decision on the answer as a whole, and the accounts that accepted it.
+    """Returns the decision on the answer as a whole, and the accounts that accepted it. Settle it.
 
     It is tested only on the accounts that it could be counted against. Padding takes the place of
     the others, so that the time taken does not tell how many there were.
@@ -81,7 +90,6 @@ def score(
         if claim.account and judged.decision is Decision.ACCEPT
     }
     whole = next(iter(accepting.values()), None) or _not_accepted(judgements)
-    yield from expect(Settle(name, whole.decision, tuple(accepting)), Done)
     spoken = isinstance(reply, Spoke)
     return whole, {account: one.voice if spoken else None for account, one in accepting.items()}
 

@@ -10,6 +10,7 @@ from ivr.answers.any_of import MAX_VALUES, AnyOf
 from ivr.answers.kind import FormatKey, InvalidFormat, Kind
 from ivr.answers.kinds import FORMAT_KEYS, make_kind
 from ivr.answers.locales import Locale
+from ivr.answers.yes_no import PlainYesNo
 from ivr.dialogue import phrases
 from ivr.dialogue.parts import KindName, OneOrMore, Prompt, Scalar, Section, Timeouts, Word
 from ivr.speech.verdict import Level
@@ -89,6 +90,13 @@ class Step(_Format):
         if not self.takes_speech and kind.key_lengths() is None:
             raise ValueError(f"a {self.kind_name} cannot be keyed: add speech to its input")
         return self
+
+
+class Consent(Step):
+    """A request that only a plain yes, or its key, can grant."""
+
+    def _make_kind(self) -> Kind:
+        return PlainYesNo(locale=self.locale)
 
 
 class Identify(Step):

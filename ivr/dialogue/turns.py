@@ -1,7 +1,7 @@
 """One try at a step: the prompt, and the detours for repeat, help, agent and corrections."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 from ivr.answers.commands import Command
@@ -12,11 +12,13 @@ from ivr.dialogue.events import Event, HungUp, Judged, Keyed, Silence, Spoke
 from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.parts import Prompt
 from ivr.dialogue.policies import Ending, Heard
-from ivr.dialogue.steps import Step
+from ivr.dialogue.steps import Consent, Question, Step
 from ivr.speech.verdict import Decision
 from ivr.store.records import Outcome
 
 FREE_DETOURS = 3  # For each step. After these, each one uses up a try.
+MOST_HOLDS = 3  # For each call. After these, "hold on" is a detour like any other.
+HOLD_SECONDS = 30.0
 
 T = TypeVar("T")
 Flow = Generator[Action, Event, T]
@@ -59,6 +61,8 @@ class Turns:
         self._dialogue = dialogue
         self._words = dialogue.wording
         self._lead: wording.Prompts = (dialogue.greeting,) if dialogue.greeting else ()
+        self._keying = False  # Whether the caller is answering with the keypad.
+        self._holds = 0
 
     def lead_with(self, *prompts: Prompt) -> None:
         """Sets what is said ahead of the next prompt."""
@@ -72,20 +76,20 @@ class Turns:
         """Leads the next try with why the last one failed."""
         self.lead_with(self._words.silence if reply is Heard.SILENCE else self._words.unclear)
 
+    def prompts(self, asking: Asking, tries: int, with_hint: bool = True) -> wording.Prompts:
+        """What the next try at this step will say."""
+        step = asking.step
+        hint = wording.hint(self._dialogue, step, tries, self._keying) if with_hint else ()
+        return self._lead + asking.before + wording.question(step, tries) + hint + asking.after
+
     def take(self, asking: Asking, tries: int) -> Flow[Spoke | Keyed | Heard]:
         """An answer worth scoring, or how the try went without one."""
-        step = asking.step
-        hint = wording.hint(self._dialogue, step, tries)
+        step, with_hint = asking.step, True
         while True:
-            question = asking.before + wording.question(step, tries)
-            prompts = self.take_lead() + question + hint + asking.after
-            # A key or word left over from the last answer must not pass for consent.
-            interruptible = asking.name != "consent"
-            listen = Listen(
-                asking.name, prompts, step.kind, step.timeouts, step.takes_speech, interruptible
-            )
-            reply = yield from expect(listen, Spoke, Keyed, Silence)
-            if not isinstance(reply, Spoke | Keyed):
+            reply = yield from self._listen(asking, self.prompts(asking, tries, with_hint))
+            if reply is None:
+                continue
+            if isinstance(reply, Silence):
                 return Heard.SILENCE
             command = _command(reply)
             if command is None:
@@ -99,15 +103,45 @@ class Turns:
             if asking.detours > FREE_DETOURS:
                 return Heard.UNCLEAR
             if command is Command.HELP:
-                hint = ()
+                with_hint = False
                 self.lead_with(*wording.help_with(self._dialogue, step))
             elif command is Command.AGENT:
                 self.lead_with(self._words.no_agent)
             elif command is Command.CORRECTION:
                 self.lead_with(self._words.again)
 
+    def _listen(
+        self, asking: Asking, prompts: wording.Prompts
+    ) -> Flow[Spoke | Keyed | Silence | None]:
+        """None if the caller asked for time and has not come back, which costs no try."""
+        step, self._lead = asking.step, ()
+        # A key or word left over from the last answer must not pass for consent.
+        interruptible = not isinstance(step, Consent)
+        listen = Listen(
+            asking.name, prompts, step.kind, step.timeouts, step.takes_speech, interruptible
+        )
+        reply: Spoke | Keyed | Silence = yield from expect(listen, Spoke, Keyed, Silence)
+        holds = isinstance(reply, Spoke) and reply.command is Command.HOLD_ON
+        if holds and self._holds < MOST_HOLDS and step.takes_speech:
+            self._holds += 1
+            patient = step.timeouts.model_copy(update={"start": HOLD_SECONDS})
+            hold = replace(
+                listen, prompts=(self._words.take_your_time,), timeouts=patient, on_hold=True
+            )
+            reply = yield from expect(hold, Spoke, Keyed, Silence)
+            if isinstance(reply, Silence):
+                return None
+        if isinstance(reply, Spoke):
+            self._keying = False
+        elif isinstance(reply, Keyed):
+            # Most callers key their account number, and many of them then go on by voice.
+            self._keying |= isinstance(step, Question) or not _usable(step, reply)
+        return reply
+
     def yes_or_no(self, name: str, prompt: Prompt, before: wording.Prompts = ()) -> Flow[Said]:
-        asking = Asking(name, wording.yes_or_no(self._dialogue, prompt), before)
+        return self.confirm(Asking(name, wording.yes_or_no(self._dialogue, prompt), before))
+
+    def confirm(self, asking: Asking) -> Flow[Said]:
         step = asking.step
         for tries in range(step.tries):
             reply = yield from self.take(asking, tries)

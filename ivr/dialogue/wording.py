@@ -9,7 +9,7 @@ from ivr.answers.letters import LETTERS
 from ivr.dialogue import phrases
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.parts import Prompt
-from ivr.dialogue.steps import Step
+from ivr.dialogue.steps import Consent, Step
 
 Prompts = tuple[Prompt, ...]
 
@@ -21,8 +21,13 @@ def question(step: Step, tries: int) -> Prompts:
     return (step.prompt,)
 
 
-def hint(dialogue: Dialogue, step: Step, tries: int) -> Prompts:
-    """Nothing at first, then how to say it, and on the last try another way to answer."""
+def hint(dialogue: Dialogue, step: Step, tries: int, keying: bool = False) -> Prompts:
+    """Nothing at first, then how to say it, and on the last try another way to answer.
+
+    A caller who is `keying` is told how to key it from the first re-ask.
+    """
+    if tries and keying and step.takes_keys and step.takes_speech:
+        return _other_way(dialogue, step)
     if not tries or step.retry:
         return ()
     last = tries == step.tries - 1
@@ -54,14 +59,18 @@ def outcome(dialogue: Dialogue, name: str) -> Prompt:
     return dialogue.closing(name).say or phrases.OUTCOMES[name]
 
 
-def yes_or_no(dialogue: Dialogue, prompt: Prompt) -> Step:
+def yes_or_no(dialogue: Dialogue, prompt: Prompt, form: type[Step] = Step) -> Step:
     keys = {"input": "keys"} if is_keypad_only(dialogue) else {}
-    return _step(dialogue, kind="yes_no", prompt=prompt, **keys)
+    return _step(dialogue, form, kind="yes_no", prompt=prompt, **keys)
+
+
+def consent(dialogue: Dialogue) -> Step:
+    return yes_or_no(dialogue, dialogue.wording.consent, Consent)
 
 
 def challenge(dialogue: Dialogue, length: int) -> Step:
     prompt = dialogue.wording.challenge
-    return _step(dialogue, kind="digits", length=length, input="speech", prompt=prompt)
+    return _step(dialogue, Step, kind="digits", length=length, input="speech", prompt=prompt)
 
 
 def is_keypad_only(dialogue: Dialogue) -> bool:
@@ -82,7 +91,7 @@ def all_steps(dialogue: Dialogue) -> list[Step]:
     if dialogue.identify.calling_number:
         steps.append(yes_or_no(dialogue, words.this_number))
     if speaker:
-        steps.append(yes_or_no(dialogue, words.consent))
+        steps.append(consent(dialogue))
     if speaker and speaker.challenge:
         steps.append(challenge(dialogue, speaker.challenge))
     return steps
@@ -109,19 +118,20 @@ def all_prompts(dialogue: Dialogue) -> set[Prompt]:
     if speaker and speaker.challenge:
         prompts.update(words.digits)
     if any(step.takes_speech for step in steps):  # These follow only what a caller says.
-        prompts |= {words.again, words.skip}
+        prompts |= {words.again, words.skip, words.take_your_time}
         prompts.update(prompt for step in steps for prompt in help_with(dialogue, step))
     for step in steps:
         for tries in range(step.tries):
             prompts.update(question(step, tries) + hint(dialogue, step, tries))
+            prompts.update(hint(dialogue, step, tries, keying=True))
         if isinstance(step.kind, Characters):
             prompts.update(positions(dialogue, range(1, step.kind.last_position + 1)))
     return prompts
 
 
-def _step(dialogue: Dialogue, **keys: object) -> Step:
+def _step(dialogue: Dialogue, form: type[Step], **keys: object) -> Step:
     shared = {key: getattr(dialogue, key) for key in ("locale", "level", "tries", "timeouts")}
-    return Step.model_validate(shared | keys)
+    return form.model_validate(shared | keys)
 
 
 def _how_to_say(dialogue: Dialogue, step: Step) -> Prompts:

@@ -24,7 +24,7 @@ NOISE_SLOPES = {"white": 0.0, "pink": 1.0, "brown": 2.0}
 
 TurnResult = Literal[
     "accept", "reject", "unsure", "given", "silence",
-    "repeat", "help", "agent", "dont_know", "correction",
+    "repeat", "help", "agent", "dont_know", "correction", "hold_on", "send_again",
 ]  # fmt: skip
 
 

@@ -28,6 +28,7 @@ from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.policies import Ending, Heard, conceals
 from ivr.dialogue.steps import Question
 from ivr.dialogue.turns import BROKEN, FREE_DETOURS, HUNG_UP, WANTS_AGENT, Stop
+from ivr.speech.causes import Cause
 from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
 from ivr.store.queries import ByAccount
@@ -223,7 +224,7 @@ class _Upload:
     async def _score(self, interview: Interview, reply: Utterance | Keyed) -> Decision:
         given, utterance = (reply, None) if isinstance(reply, Keyed) else (Spoke(), reply)
         flow = scoring.answer(self._dialogue, interview, given)
-        return (await self._attempt.follow(flow, utterance)).decision
+        return await self._attempt.follow(flow, utterance)
 
     async def _add_turn(
         self, question: Question, given: Answer, reply: Utterance | Keyed | Heard | Command
@@ -233,4 +234,6 @@ class _Upload:
         noted = self._attempt.decision
         if isinstance(reply, Heard | Command):
             noted = Decision.UNSURE if reply is Heard.UNCLEAR else reply.name.lower()
-        await self._attempt.add_turn(Turn(at, question.field, mode, str(noted)))
+        cause = reply.cause if isinstance(reply, Utterance) else Cause.INCOMPLETE
+        why = cause.value if noted == Decision.UNSURE else None
+        await self._attempt.add_turn(Turn(at, question.field, mode, str(noted), cause=why))

@@ -36,7 +36,7 @@ def test_a_finished_call_keeps_no_audio(call, hotline):
     hotline.watchers.append(lambda live, _moment: seen.add(live))
     call(SPOKEN, expect="verified")
     (finished,) = seen
-    assert not finished._ear.audio(0, 10**6).size
+    assert not finished._input.detector.audio(0, 10**6).size
     assert not hotline.calls
 
 

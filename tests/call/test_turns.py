@@ -11,6 +11,7 @@ from tests.call.calls import ACCOUNT, BIRTH_DATE, KEYED, SPOKEN, ZIP, bank_with
 
 TO_ZIP = KEYED[:2]
 TO_PHONE = KEYED[:3]
+SPELLED = ["Alpha, November, Delta", {"pause": 0.7}, "Echo, Romeo, Sierra, Oscar, November"]
 
 
 @pytest.fixture
@@ -25,6 +26,17 @@ def encoded(hotline, monkeypatch):
 
     monkeypatch.setattr(hotline.speech, "run", count)
     return passes
+
+
+@pytest.fixture
+def ask_name(simulate, tmp_path):
+    (tmp_path / "profiles.csv").write_text("account,last_name\n123456,Anderson\n")
+    (tmp_path / "dialogue.yaml").write_text(
+        "name: names\nidentify: {length: 6}\n"
+        "questions: [{field: last_name, kind: name, prompt: 'What is your last name?'}]"
+    )
+    dialogue = tmp_path / "dialogue.yaml"
+    return lambda turns, **keys: simulate(dialogue=dialogue, turns=[ACCOUNT, *turns], **keys)
 
 
 def test_a_complete_answer_ends_the_turn_at_once_and_is_encoded_once(call, encoded):
@@ -61,9 +73,27 @@ def test_an_unfinished_answer_ends_after_the_pause(call):
     assert 2 < result.reply_delays[0] < 3
 
 
-def test_a_name_ends_after_a_second(simulate):
-    result = simulate("dialogues/clinic/scenarios/owner.yaml")
-    assert 0.9 < result.turns[2].reply_delay < 1.2
+@pytest.mark.parametrize(("name", "delay"), [("Anderson", 0.5), (SPELLED, 1.0)])
+def test_a_said_name_ends_sooner_than_a_spelled_one(ask_name, name, delay):
+    result = ask_name([{"say": name}], expect="verified")
+    assert result.turns[1].reply_delay == pytest.approx(delay, abs=0.05)
+
+
+@pytest.mark.parametrize("lead_in", ["Okay", "My last name is"])
+def test_talk_before_a_name_does_not_end_the_turn(ask_name, lead_in):
+    result = ask_name([{"say": [lead_in, {"pause": 0.7}, "Anderson"]}], expect="verified")
+    assert result.decisions == ["given", "accept"]
+
+
+def test_talk_after_an_answer_is_no_answer_to_the_next_question(call):
+    date = {"say": [BIRTH_DATE["say"], {"pause": 0.5}, "and I am calling about my mortgage"]}
+    result = call([ACCOUNT, date, *KEYED[2:]], expect="verified")
+    assert result.decisions == ["given", "accept", "accept", "accept"]
+
+
+def test_a_caller_may_answer_as_soon_as_the_next_question_starts(call):
+    result = call([ACCOUNT, BIRTH_DATE, ZIP | {"barge_in": 0.5}, KEYED[3]], expect="verified")
+    assert result.decisions == ["given", "accept", "accept", "accept"]
 
 
 @pytest.mark.parametrize(("noise", "snr"), [("white", 15), ("pink", 10)])
@@ -160,3 +190,81 @@ def test_a_key_pressed_before_the_question_is_over_gives_no_consent(call, tmp_pa
     dialogue = bank_with(tmp_path, "speaker: report")
     result = call([*SPOKEN, early], dialogue=dialogue, expect="verified")
     assert {(turn.field, turn.decision) for turn in result.turns[4:]} == {("consent", "silence")}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"say": "I wouldn't say yes"},
+        {"say": ["I would not say", {"pause": 0.8}, "yes"]},
+        {"say": ["Yes", {"pause": 0.5}, "but not for this account"]},
+        {"say": "Okay"},
+    ],
+)
+def test_only_a_plain_yes_is_consent(call, tmp_path, reply):
+    dialogue = bank_with(tmp_path, "speaker: report")
+    result = call([*SPOKEN, reply, "hang_up"], dialogue=dialogue, expect="verified")
+    assert result.turns[4].field == "consent"
+    assert "accept" not in result.decisions[4:]
+
+
+@pytest.mark.parametrize("murmur", ["Okay", "Uh huh"])
+def test_a_backchannel_neither_stops_the_prompt_nor_costs_a_try(call, murmur):
+    plain = call(KEYED)
+    murmured = call([{"say": murmur, "barge_in": 1}, *KEYED], expect="verified")
+    assert murmured.decisions == plain.decisions
+    assert np.array_equal(murmured.heard, plain.heard)
+
+
+def test_hold_on_waits_half_a_minute_and_costs_no_try(call):
+    hold = {"say": "Hold on", "expect": "hold_on"}
+    turns = [*TO_ZIP, "silence", "silence", hold, ZIP | {"wait": 25}, KEYED[3]]
+    assert "Take your time." in call(turns, expect="verified").prompts
+
+
+def test_a_caller_who_is_on_hold_may_talk_to_herself(call):
+    search = {"say": ["Where did I put my glasses", {"pause": 4}, ZIP["say"]]}
+    result = call([*TO_ZIP, {"say": "One moment"}, search, KEYED[3]], expect="verified")
+    assert result.decisions[2:4] == ["hold_on", "accept"]
+
+
+def test_a_pause_after_two_thousand_cuts_nothing_off(call):
+    date = {"say": ["March fourth, two thousand", {"pause": 1.2}, "and six"]}
+    result = call([ACCOUNT, date])
+    assert result.decisions == ["given", "reject"]
+    assert result.reply_delays[0] < 0.45
+
+
+@pytest.mark.parametrize("pause", [2.8, 4.6])
+def test_a_late_tail_is_not_joined_to_the_restart(call, pause):
+    slow = {"say": ["four one five, five five five", {"pause": pause}, "zero one three two"]}
+    result = call([*TO_PHONE, slow, SPOKEN[3] | {"wait": 0.4}], expect="verified")
+    assert result.decisions[3:] == ["unsure", "accept"]
+    assert result.turns[3].cause == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("first", "decision"), [("nine four one one two", "reject"), (ZIP["say"], "accept")]
+)
+@pytest.mark.parametrize("pause", [0.4, 0.9])
+def test_a_correction_over_our_reply_leads_to_a_re_ask(call, first, decision, pause):
+    corrected = {"say": [first, {"pause": pause}, "no, sorry"]}
+    result = call([*TO_ZIP, corrected, ZIP, KEYED[3]], expect="verified")
+    assert result.decisions[2:5] == [decision, "correction", "accept"]
+
+
+def test_a_correction_works_once_in_a_call(call):
+    corrected = {"say": ["nine four one one two", {"pause": 0.5}, "no, sorry"]}
+    result = call([*TO_ZIP, corrected, corrected, ZIP], expect="rejected")
+    assert result.decisions[2:] == ["reject", "correction", "reject"]
+
+
+def test_a_correction_that_comes_later_than_a_second_changes_nothing(call):
+    late = {"say": ["nine four one one two", {"pause": 1.6}, "no, sorry"]}
+    call([*TO_ZIP, late, ZIP], expect="rejected")
+
+
+def test_the_rest_of_a_short_form_is_a_correction(call):
+    slow = {"say": ["four one five five five five zero", {"pause": 0.9}, "one three two"]}
+    result = call([*TO_PHONE, slow, SPOKEN[3]], expect="verified")
+    assert result.decisions[3:] == ["reject", "correction", "accept"]

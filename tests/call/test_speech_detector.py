@@ -3,7 +3,7 @@ import pytest
 
 from ivr.audio import FRAME_SAMPLES, SAMPLE_RATE, to_floats, to_pcm
 from ivr.call.clock import FrameClock, frames
-from ivr.call.ear import Ear
+from ivr.call.speech_detector import SpeechDetector
 from ivr.speech.channel import lose_frames, through_codec
 from ivr.speech.voice import render_prompt, synthesize
 
@@ -29,13 +29,13 @@ def answer():
 
 def listen(heard, played):
     clock = FrameClock()
-    ear = Ear(clock)
+    detector = SpeechDetector(clock)
     for pair in zip(
         *(to_pcm(side).reshape(-1, FRAME_SAMPLES) for side in (heard, played)), strict=True
     ):
-        ear.add(*pair)
+        detector.add(*pair)
         clock.tick()
-    return ear
+    return detector
 
 
 @pytest.mark.parametrize("codec", ["pcmu", "gsm"])
@@ -56,15 +56,15 @@ def test_echo_whose_delay_jumps_is_not_the_caller(prompt):
 @pytest.mark.parametrize("at", [0.3, 1.5, 3, 5])
 @pytest.mark.parametrize("echo", [-100, -12])
 def test_the_first_syllable_is_kept(prompt, answer, at, echo):
-    ear = listen(placed(answer, at) + placed(prompt, 0.3, echo), placed(prompt))
-    assert frames(at - 1) < ear.answer_start() < frames(at)
+    detector = listen(placed(answer, at) + placed(prompt, 0.3, echo), placed(prompt))
+    assert frames(at - 1) < detector.answer_start() < frames(at)
 
 
 def test_echo_is_taken_out_of_an_answer_that_overlaps_it(prompt, answer):
     said, echo = placed(answer, 3), placed(prompt, 0.31, -10)
-    ear = listen(said + echo, placed(prompt))
+    detector = listen(said + echo, placed(prompt))
     span = slice(2 * SAMPLE_RATE, 5 * SAMPLE_RATE)
-    left = to_floats(ear.audio(frames(2), frames(5))) - said[span]
+    left = to_floats(detector.audio(frames(2), frames(5))) - said[span]
     assert np.sum(left**2) < np.sum(echo[span] ** 2) / 10
 
 

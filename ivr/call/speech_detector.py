@@ -1,4 +1,4 @@
-"""Listens to every frame of a call, and knows when the caller started and last spoke."""
+"""Keeps a call's recent audio, and finds where the caller started to speak and last spoke."""
 
 from collections import deque
 
@@ -7,6 +7,7 @@ import numpy as np
 from ivr.audio import FRAME_SAMPLES, Pcm
 from ivr.call.clock import FrameClock, Frames, frames
 from ivr.call.echo import EchoModel, cancel_echo
+from ivr.call.line import LOST
 from ivr.speech.vad import Decibels, VoiceDetector
 
 _FRAME_BYTES = 2 * FRAME_SAMPLES
@@ -21,27 +22,49 @@ _SYLLABLE_GAP = frames(0.2)
 _SYLLABLE_SWING: Decibels = 5.0
 _CLEAR: Decibels = 22.0  # Each decibel less hides about one more frame at the end of a word.
 _MOST_DOUBT = frames(0.24)
+# Speech is loud if it is near the answer's loudest frame, or far above its quietest.
+_BELOW_LOUDEST: Decibels = 12.0
+_ABOVE_QUIETEST: Decibels = 12.0
+_LONGEST_STALL = frames(3)  # How long one answer waits for audio that is late.
 _PRE_ROLL = frames(0.5)
 _PRE_ROLL_IN_ECHO = frames(0.8)
 _ECHO_CONTEXT = frames(2.5)
 
 
-class Ear:
+class SpeechDetector:
+    """Tells the caller from noise, and from the echo of our own prompts."""
+
     def __init__(self, clock: FrameClock) -> None:
         self._clock = clock
-        self._detector = VoiceDetector()
+        self._vad = VoiceDetector()
         self._echo = EchoModel()
         self._heard, self._played = bytearray(), bytearray()
         self._levels: deque[Decibels] = deque(maxlen=_LOOK_BACK)
         self._candidates: deque[Frames] = deque()
         self._run = 0
         self._last_echo: Frames = -1
+        self._last_lost: Frames | None = None
+        self._stalled: Frames = 0
+        self._loudest = self._quietest = 0.0  # The levels since the onset.
         self.onset: Frames | None = None  # Where the caller's speech began, since `reset`.
         self.last_speech: Frames = 0
+        self.last_loud: Frames = 0  # The last speech too loud to be background noise.
         self.spoken: Frames = 0  # How much speech there has been since the onset.
 
+    @property
+    def quiet_for(self) -> Frames:
+        return self._clock.now - self.last_speech
+
+    @property
+    def hears_sound(self) -> bool:
+        """Whether there is a sound now that may yet turn out to be the onset of speech."""
+        return bool(self._candidates) and self._clock.now - self._candidates[-1] < _SYLLABLE_GAP
+
+    def lost_audio_since(self, frame: Frames) -> bool:
+        return self._last_lost is not None and self._last_lost >= frame
+
     def reset(self) -> None:
-        self.onset = None
+        self.onset, self._stalled = None, 0
         self._candidates.clear()
 
     def forget(self) -> None:
@@ -49,30 +72,38 @@ class Ear:
         self._heard.clear()
         self._played.clear()
 
-    def add(self, heard: Pcm, played: Pcm) -> None:
-        """Takes the frame numbered by the clock, before the clock moves on."""
+    def add(self, heard: Pcm, played: Pcm) -> bool:
+        """Takes the frame numbered by the clock. False if the clock should stand still.
+
+        It does so while an answer's audio is missing, so that a stall is not taken for a pause.
+        """
         now = self._clock.now
+        if heard is LOST:
+            self._last_lost = now
+            if self.onset is not None and self._stalled < _LONGEST_STALL:
+                self._stalled += 1
+                return False
         self._keep(heard, played)
         echoing = self._echo.present and self._echo.possible
         if echoing:
             self._last_echo = now
-        speech = self._detector.is_speech(heard, learn=not echoing)
-        self._echo.add(now, self._detector.level, played)
-        self._levels.append(self._detector.level)
+        speech = self._vad.is_speech(heard, learn=not echoing)
+        self._echo.add(now, self._vad.level, played)
+        self._levels.append(self._vad.level)
         self._run = self._run + 1 if speech else 0
         if self.onset is None:
             if speech:
                 self._candidates.append(now)
             if self._candidates and now % _LOOK_EVERY == 0:
                 self._look_for_onset(now)
-        elif self._run > _CLICK_FRAMES or (speech and now - self.last_speech < _SYLLABLE_GAP):
-            self.spoken += min(now - self.last_speech, _SYLLABLE_GAP)
-            self.last_speech = now
+        else:
+            self._follow(now, speech)
+        return True
 
     @property
     def doubt(self) -> Frames:
         """How long the speech may have gone on after `last_speech`, too weak for the noise."""
-        return min(max(round(_CLEAR - self._detector.clearance), 0), _MOST_DOUBT)
+        return min(max(round(_CLEAR - self._vad.clearance), 0), _MOST_DOUBT)
 
     def answer_start(self) -> Frames:
         """Early enough to hold the first syllable, which echo can hide for longer."""
@@ -90,6 +121,16 @@ class Ear:
         )
         overlap = clean[(start - overlap_end) * FRAME_SAMPLES :]
         return np.concatenate([overlap, self._cut(self._heard, overlap_end, end)])
+
+    def _follow(self, now: Frames, speech: bool) -> None:
+        level = self._vad.level
+        self._quietest = min(self._quietest, level)
+        if self._run > _CLICK_FRAMES or (speech and now - self.last_speech < _SYLLABLE_GAP):
+            self.spoken += min(now - self.last_speech, _SYLLABLE_GAP)
+            self.last_speech = now
+            self._loudest = max(self._loudest, level)
+            if level > min(self._loudest - _BELOW_LOUDEST, self._quietest + _ABOVE_QUIETEST):
+                self.last_loud = now
 
     def _keep(self, heard: Pcm, played: Pcm) -> None:
         for kept, frame in ((self._heard, heard), (self._played, played)):
@@ -113,7 +154,7 @@ class Ear:
         speech = [
             frame
             for frame in self._candidates
-            if frame not in explained and levels[frame - now - 1] > self._detector.threshold
+            if frame not in explained and levels[frame - now - 1] > self._vad.threshold
         ]
         for first, last in zip(speech, speech[needed - 1 :], strict=False):
             if last - first < _ONSET_SPAN:
@@ -121,4 +162,6 @@ class Ear:
                 if max(since) - min(since) > _SYLLABLE_SWING:  # A noise that sets in stays level.
                     self.onset, self.last_speech = first, self._candidates[-1]
                     self.spoken = self.last_speech - first
+                    self.last_loud = self.last_speech
+                    self._loudest, self._quietest = max(since), min(since)
                 return
