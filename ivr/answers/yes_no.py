@@ -5,16 +5,16 @@ from functools import cache
 from random import Random
 from typing import ClassVar, Self
 
-from ivr.answers.builder import any_of
+from ivr.answers.builder import Builder
 from ivr.answers.grammar import Grammar
 from ivr.answers.kind import InvalidValue, Kind
-from ivr.answers.numbers import joined
 from ivr.answers.text import entries, tidy
 
 _WRITTEN = {
     **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0"], "yes"),
     **dict.fromkeys(["no", "n", "false", "f", "0", "0.0"], "no"),
 }
+_MOST_REPEATS = 3
 _KEYS = {"yes": "1", "no": "2"}
 
 
@@ -74,10 +74,14 @@ class PlainYesNo(YesNo):
 
 @cache
 def _grammar(plain: bool, *values: str) -> Grammar:
-    words = entries("yes-no.txt")
-    phrases = []
+    words, builder = entries("yes-no.txt"), Builder()
+    firsts = []
     for value in values:
+        ending = builder.optional(words[f"{value} phrase"])
+        repeated = None
+        for _ in range(_MOST_REPEATS):
+            repeated = builder.phrases(words[value], builder.either(repeated, ending))
+        firsts.append(repeated)
         if not plain:
-            phrases += words[f"{value} alone"] + words[f"{value} sentence"]
-        phrases += joined(words[value], ["", *words[f"{value} sentence"]])
-    return any_of(phrases)
+            firsts.append(builder.phrases(words[f"{value} phrase"]))
+    return builder.finish(builder.either(*firsts))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ivr.speech.confidence import as_arrays, clarity_terms, combine, squash
+from ivr.speech.confidence import TERMS, as_arrays, clarity_terms, combine, squash
 from ivr.speech.downloads import ModelError
 from ivr.speech.evidence import Evidence
 from ivr.speech.lexicon import PHONES
@@ -34,9 +34,12 @@ class Calibration:
     def load(folder: Path) -> "Calibration":
         path = folder / CALIBRATION_FILE
         try:
-            return Calibration(**json.loads(path.read_bytes()))
+            calibration = Calibration(**json.loads(path.read_bytes()))
         except (OSError, ValueError, TypeError) as error:
             raise ModelError(f"{path} is not a calibration from `ivr train`: {error}") from error
+        if any(len(calibration.weights.get(test, ())) != len(TERMS[test]) for test in TERMS):
+            raise ModelError(f"{path} is from another release: make it again with `ivr train`")
+        return calibration
 
     @cached_property
     def cohort_matrix(self) -> NDArray[np.float64]:

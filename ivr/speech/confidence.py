@@ -4,32 +4,23 @@ It is written once for both libraries: numpy runs it, and PyTorch trains its wei
 """
 
 from collections.abc import Mapping, Sequence
+from math import log, sqrt
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from ivr.answers.grammar import ANY_WORD
 from ivr.speech.evidence import Evidence
 
 Arrays = Mapping[str, Any]
 
-# A claim must pass three tests, each a weighted sum of these terms.
+# A claim must pass each test that applies to it. A test is a weighted sum of these terms.
 TERMS = {
-    "value": (
-        "rivals",
-        "best",
-        "subwords",
-        "filler",
-        "one",
-        "open",
-        "open_rivals",
-        "open_filler",
-        "open_phones",
-        "phones",
-        "letters",
-    ),
-    "whole": ("longer", "one"),
-    "sounds": ("filler", "subwords", "one", "open"),
+    "value": ("rivals", "best", "subwords", "filler", "phones", "letters", "talk", "one"),
+    "names": ("worst_name", "all_names", "subwords", "filler", "phones", "names", "one"),
+    "whole": ("longer", "talk", "open", "one"),
+    "sounds": ("filler", "subwords", "open", "one"),
 }
 # Whether the likeliest value was plainly said is a weighted sum of these.
 CLARITY_TERMS = (
@@ -37,66 +28,70 @@ CLARITY_TERMS = (
     "subwords",
     "filler",
     "longer",
-    "one",
-    "open",
-    "open_filler",
     "phones",
     "letters",
+    "any_word",
     "noise",
+    "one",
 )
 _ETA = -0.5  # Negative, so that the worst phone counts most.
 _LOWEST, _HIGHEST = -40.0, 10.0  # Ratios beyond these say no more.
+_DECISIVE = 100.0  # Added to a test that does not apply, and taken from a claim that is ruled out.
 
 
 def as_arrays(evidence: Sequence[Evidence]) -> dict[str, Any]:
     """A row for each claim, with its phones padded to one length."""
-    counts = np.array([len(each.phones) for each in evidence])
-    present = np.arange(max(counts.max(), 1)) < np.maximum(counts, 1)[:, None]
-    phones, scores = np.zeros(present.shape, np.int64), np.full(present.shape, _LOWEST)
+    shape = len(evidence), max(1, *(len(each.phones) for each in evidence))
+    phones, scores, shares = np.zeros(shape, np.int64), np.full(shape, _LOWEST), np.zeros(shape)
     for row, each in enumerate(evidence):
-        phones[row, : counts[row]] = [phone.phone for phone in each.phones]
-        scores[row, : counts[row]] = [phone.score for phone in each.phones]
-    ratios = np.array(
-        [
-            (each.against_rivals, each.against_best, each.against_longer, each.against_filler)
-            for each in evidence
-        ]
+        count = len(each.phones)
+        phones[row, :count] = [phone.phone for phone in each.phones]
+        scores[row, :count] = [phone.score for phone in each.phones]
+        shares[row, : count or 1] = 1 / (count or 1)
+    terms = [_terms(each) for each in evidence]
+    columns = np.array([list(row.values()) for row in terms]).clip(_LOWEST, _HIGHEST).T
+    return dict(
+        zip(terms[0], columns, strict=True),
+        phone_indices=phones,
+        phone_scores=scores,
+        phone_shares=shares,
     )
-    ratios[:, 3] /= np.sqrt(np.maximum(counts, 1))
-    rivals, best, longer, filler = ratios.clip(_LOWEST, _HIGHEST).T
-    length = np.log(np.maximum(counts, 1) / 8)
-    is_open = np.array([each.open_vocabulary for each in evidence], np.float64)
+
+
+def _terms(evidence: Evidence) -> dict[str, float]:
+    phones, names = len(evidence.phones) or 1, evidence.against_dictionary
     return {
-        "phone_indices": phones,
-        "phone_scores": scores,
-        "phone_shares": present / present.sum(axis=1, keepdims=True),
-        "rivals": rivals,
-        "best": np.minimum(best, 0) * (1 - is_open),  # Any name would have a better one.
-        "longer": longer,
-        "filler": filler,
-        "one": np.ones(len(evidence)),
-        "open": is_open,
-        "open_rivals": is_open * rivals,
-        "open_filler": is_open * filler,
+        "rivals": evidence.against_rivals,
+        "best": min(evidence.against_best, 0),
+        "longer": evidence.against_longer,
+        "filler": evidence.against_filler / sqrt(phones),
+        "worst_name": min(names, default=0),
+        "all_names": sum(names) / sqrt(len(names) or 1),
+        "names": log(len(names) or 1),
         # An impostor is less likely to hit on the blurred one of many phones, or of 26 letters.
-        "phones": length,
-        "open_phones": is_open * length,
-        "letters": np.array(
-            [any(len(p.word) == 1 for p in e.phones) for e in evidence], np.float64
-        ),
+        "phones": log(phones / 8),
+        "letters": any(len(phone.word) == 1 and phone.word.isupper() for phone in evidence.phones),
+        "any_word": any(phone.word == ANY_WORD for phone in evidence.phones),
+        "talk": evidence.amid_talk,
+        "open": bool(names),
+        "only_names": not evidence.has_symbols,
+        "ruled_out": evidence.ruled_out,
+        "one": 1.0,
     }
 
 
 def combine(xp: ModuleType, weights: Arrays, arrays: Arrays) -> Any:
-    """The softly least of the tests (Lee, equation 11). `xp` is numpy or torch."""
+    """A soft minimum of the test scores (Lee, equation 11). `xp` is numpy or torch."""
     terms = with_subwords(xp, weights, arrays)
+    waived = {"value": terms["only_names"], "names": 1 - terms["open"]}
     first, *others = (
-        -sum(weight * terms[name] for weight, name in zip(weights[test], names, strict=True))
+        -(weights[test] @ xp.stack([terms[name] for name in names]))
+        - _DECISIVE * waived.get(test, 0)
         for test, names in TERMS.items()
     )
     for other in others:
         first = xp.logaddexp(first, other)
-    return -first
+    return -first - _DECISIVE * terms["ruled_out"]
 
 
 def squash(combined: Any) -> Any:
@@ -108,9 +103,9 @@ def clarity_terms(weights: Arrays, arrays: Arrays, headroom_db: Sequence[float])
     """[claim, term]"""
     terms = {
         **with_subwords(np, weights, arrays),
-        "noise": np.clip(36 - np.array(headroom_db), 0, 12) / 6,
+        "noise": (36 - np.array(headroom_db)).clip(0, 12) / 6,
     }
-    return np.column_stack([terms[name] for name in CLARITY_TERMS])
+    return np.array([terms[name] for name in CLARITY_TERMS]).T
 
 
 def with_subwords(xp: ModuleType, weights: Arrays, arrays: Arrays) -> Arrays:

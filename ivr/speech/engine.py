@@ -70,7 +70,7 @@ class Engine:
             return self._about(hearing, kind).verify(value, level)
 
     def is_complete(self, hearing: Hearing, kind: Kind) -> bool:
-        return self._about(hearing, kind).is_complete
+        return self._about(hearing, kind).examiner.is_complete
 
     def read(self, hearing: Hearing, kind: Kind) -> str | None:
         return self._about(hearing, kind).read()
@@ -80,11 +80,15 @@ class Engine:
 
     def value_words(self, hearing: Hearing, kind: Kind) -> list[str]:
         """The words of the likeliest value, or of a part of one. Empty if all was other talk."""
-        return self._about(hearing, kind).value_words()
+        return self._about(hearing, kind).examiner.talk.value_words
 
     def is_backchannel(self, hearing: Hearing, kind: Kind) -> bool:
         """Whether all that was said is a listener's "okay" or "uh huh"."""
-        return self._about(hearing, kind).is_backchannel()
+        return self._about(hearing, kind).examiner.talk.is_backchannel()
+
+    def is_correction(self, hearing: Hearing, kind: Kind) -> bool:
+        """Whether it opens as a correction of an earlier answer does: "sorry", "no, it's"."""
+        return self._about(hearing, kind).examiner.talk.is_correction()
 
     def _about(self, hearing: Hearing, kind: Kind) -> Verifier:
         verifiers = self._verifiers.setdefault(hearing, {})

@@ -1,7 +1,7 @@
 """The numba kernels that sum, or pick the best of, all paths through a graph of phones.
 
 They work on probabilities, not logarithms: a path too unlikely for a float is no answer anyway.
-Nothing is pruned, so the time taken does not tell how well a claim fitted.
+A claim's graph is never pruned, so the time taken does not tell how well the claim fitted.
 """
 
 from typing import NamedTuple
@@ -18,6 +18,7 @@ Ints = NDArray[np.int32]
 # Twice the same one-phone word ("oh oh") needs a blank between, or one long vowel would do for
 # both. So what reaches a junction is kept apart by the vowel that it ended on: 0 is any other.
 VOWEL_CLASSES = 5
+_LOOK_AHEAD = 12  # Steps in which a word gets to its third phone.
 _NEGLIGIBLE = 1e-250  # Flushed to zero, since denormal floats are slow.
 
 
@@ -30,6 +31,46 @@ class Graph(NamedTuple):
     states: Ints  # [state, (column of the emissions, may be passed over, vowel class)]
     skips: Ints  # [skip, (source, target)], each after all that lead to it
     skip_weights: Chances
+    beam: float  # A word is dropped below this share of the likeliest state. 0 keeps every word.
+
+
+@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def sweep(graph: Graph, emissions: Chances, entering: Chances) -> Chances:
+    """From the chance of being at START before each step, gives that of being at END."""
+    leaving: Chances = _search(graph, emissions, entering, False)[0]
+    return leaving
+
+
+@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+def best_path(
+    graph: Graph, emissions: Chances, entering: Chances, following: Chances
+) -> tuple[Ints, Ints]:
+    """The Viterbi path of a forward graph, given the chance of what follows END at each step.
+
+    Returns the column of the emissions at each step, and [(word, first step, end step)].
+    """
+    leaving, arrivals, last_states, moves = _search(graph, emissions, entering, True)
+    columns = np.zeros(len(emissions), np.int32)
+    taken, count = np.zeros((len(emissions), 3), np.int32), 0
+    step = (leaving * following).argmax()
+    state = -1
+    if leaving[step] * following[step] > 0:
+        state = last_states[step, END, arrivals[step, END].argmax()]
+    firsts = graph.words[:, 2].copy()
+    while state >= 0:
+        word, end_step = np.searchsorted(firsts, state, side="right") - 1, step
+        while state >= firsts[word]:
+            step -= 1
+            columns[step] = graph.states[state, 0]
+            state -= moves[step, state]
+        taken[count] = word, step, end_step
+        count += 1
+        source, barred = graph.words[word, 0], graph.states[firsts[word], 2]
+        allowed = arrivals[step, source].copy()
+        if barred:
+            allowed[barred] = 0
+        state = last_states[step, source, allowed.argmax()]
+    return columns, taken[:count][::-1]
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
@@ -46,100 +87,95 @@ def _arrived(at: Chances, junction: int, barred: int, best: bool) -> float:
     return float(total)
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def sweep(
-    graph: Graph, emissions: Chances, entering: Chances, best: bool
-) -> tuple[Chances, Chances, Chances]:
-    """From the chance of being at START before each step, gives that of being at END.
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _openings(graph: Graph, none: int) -> NDArray[np.uint8]:
+    """The columns of each word's first three phones. A word that they do not fit is not begun."""
+    openings = np.full((len(graph.words), 3), none, np.uint8)
+    for word in range(len(graph.words)):
+        first, end = graph.words[word, 2], graph.words[word, 3]
+        for place, state in enumerate(range(first, min(first + 5, end), 2)):
+            if not graph.states[state, 1]:
+                openings[word, place] = graph.states[state, 0]
+    return openings
 
-    With `best`, paths compete instead of adding up, and the history is kept for `trace`.
+
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _search(
+    graph: Graph, emissions: Chances, entering: Chances, best: bool
+) -> tuple[Chances, Chances, Ints, NDArray[np.int8]]:
+    """One pass over the steps. With `best`, paths compete instead of adding up.
+
+    The way back is then kept too: what reached each junction, from which state, and how many
+    states back each state's best path came from.
     """
-    steps, states = len(emissions), graph.states
-    kept = steps + 1 if best else 1
-    state_history = np.zeros((kept, len(states)))
-    junction_history = np.zeros((kept, graph.junctions, VOWEL_CLASSES))
+    steps, words, states, skips = len(emissions), graph.words, graph.states, graph.skips
+    rows = steps + 1 if best else 2
+    arrivals = np.zeros((rows, graph.junctions, VOWEL_CLASSES))
+    last_states = np.empty((rows, graph.junctions, VOWEL_CLASSES), np.int32)
+    moves = np.empty((rows, len(states)), np.int8)
     inside, leaving = np.zeros(len(states)), np.zeros(steps + 1)
-    at, reached = junction_history[0].copy(), junction_history[0].copy()
+    alive, totals = np.zeros(len(words), np.bool_), np.zeros(graph.junctions)
+    # How well each column fits now, and at best in the next steps. The last stands for none.
+    sure, soon = np.ones((2, emissions.shape[1] + 1))
+    openings = _openings(graph, emissions.shape[1])
+    top = 0.0
     for step in range(steps + 1):
-        at, reached = reached, at
-        reached[:] = 0
-        at[START, 0] = entering[step]
-        for skip in range(len(graph.skips)):
-            source, target = graph.skips[skip, 0], graph.skips[skip, 1]
+        row = step % rows
+        at, last = arrivals[row], last_states[row]
+        at[START, 0], last[START, 0] = entering[step], -1
+        for skip in range(len(skips)):
+            source, target = skips[skip, 0], skips[skip, 1]
             for vowel in range(VOWEL_CLASSES):
                 passed = at[source, vowel] * graph.skip_weights[skip]
+                if best and passed > at[target, vowel]:
+                    last[target, vowel] = last[source, vowel]
                 at[target, vowel] = _either(at[target, vowel], passed, best)
-        leaving[step] = _arrived(at, END, 0, best)
-        if best:
-            state_history[step], junction_history[step] = inside, at
+        for junction in range(graph.junctions):
+            totals[junction] = _arrived(at, junction, 0, best)
+        leaving[step] = totals[END]
         if step == steps:
             break
-        for word in range(len(graph.words)):
-            source, target = graph.words[word, 0], graph.words[word, 1]
-            first, end = graph.words[word, 2], graph.words[word, 3]
-            weight = graph.word_weights[word]
-            before, over = _arrived(at, source, states[first, 2], best) * weight, 0.0
+        reached, last = arrivals[(step + 1) % rows], last_states[(step + 1) % rows]
+        reached[:] = 0
+        emitted, moved = emissions[step], moves[row]
+        least, top = top * graph.beam, 0.0
+        if least:
+            for column in range(len(emitted)):
+                sure[column] = soon[column] = emitted[column]
+            for later in range(step + 1, min(step + _LOOK_AHEAD, steps)):
+                for column in range(len(emitted)):
+                    soon[column] = max(soon[column], emissions[later, column])
+        for word in range(len(words)):
+            source, weight = words[word, 0], graph.word_weights[word]
+            promise = sure[openings[word, 0]] * soon[openings[word, 1]] * soon[openings[word, 2]]
+            if not alive[word] and totals[source] * weight * promise < least:
+                continue
+            target, first, end = words[word, 1], words[word, 2], words[word, 3]
+            before, over, most = _arrived(at, source, states[first, 2], best) * weight, 0.0, 0.0
             if states[first, 1]:  # A word searched backwards opens with its optional pause.
                 here = inside[first]
-                chance = _either(here, before, best) * emissions[step, states[first, 0]]
-                inside[first] = chance if chance > _NEGLIGIBLE else 0.0
+                chance = _either(here, before, best) * emitted[states[first, 0]]
+                inside[first] = most = chance if chance > _NEGLIGIBLE else 0.0
                 first += 1
                 before, over = here, _arrived(at, source, states[first, 2], best) * weight
             for state in range(first, end):
                 here = inside[state]
                 chance = _either(_either(here, before, best), over, best)
-                chance *= emissions[step, states[state, 0]]
+                if best:
+                    moved[state] = (chance != here) * (1 + (chance != before))
+                chance *= emitted[states[state, 0]]
                 inside[state] = chance if chance > _NEGLIGIBLE else 0.0
+                most = max(most, chance)
                 over = before if states[state, 1] else 0.0
                 before = here
+            top, alive[word] = max(top, most), most >= least
+            if not alive[word]:
+                for state in range(words[word, 2], end):
+                    inside[state] = 0
+                continue
             for state in range(end - 1 - states[end - 1, 1], end):
                 vowel = states[state, 2]
+                if best and inside[state] > reached[target, vowel]:
+                    last[target, vowel] = state
                 reached[target, vowel] = _either(reached[target, vowel], inside[state], best)
-    return leaving, state_history, junction_history
-
-
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
-def trace(
-    graph: Graph, state_history: Chances, junction_history: Chances, step: int
-) -> tuple[Ints, Ints]:
-    """Walks the best path of a forward graph back from END at `step`.
-
-    Returns the state at each step (-1 outside the path), and [(word, first step, end step)].
-    """
-    states = graph.states
-    path = np.full(len(state_history) - 1, -1, np.int32)
-    taken, count = np.zeros((len(path), 3), np.int32), 0
-    junction, vowel = END, junction_history[step, END].argmax()
-    while junction != START:
-        word, state, top, source = -1, -1, 0.0, START
-        for index in range(len(graph.words)):
-            if graph.words[index, 1] == junction:
-                end = graph.words[index, 3]
-                for last in range(end - 1 - states[end - 1, 1], end):
-                    if states[last, 2] == vowel and state_history[step, last] > top:
-                        word, state, top = index, last, state_history[step, last]
-        for skip in range(len(graph.skips)):
-            passed = junction_history[step, graph.skips[skip, 0], vowel] * graph.skip_weights[skip]
-            if graph.skips[skip, 1] == junction and passed > top:
-                word, source, top = -1, graph.skips[skip, 0], passed
-        if word < 0:
-            junction = source
-            continue
-        junction, first, end_step = graph.words[word, 0], graph.words[word, 2], step
-        barred = states[first, 2]
-        while state >= first:
-            step -= 1
-            path[step] = state
-            arrivals = junction_history[step, junction] * graph.word_weights[word]
-            if barred:
-                arrivals[barred] = 0
-            vowel = arrivals.argmax()
-            reach = 2 if state > first and states[state - 1, 1] else 1
-            top = -1.0
-            for earlier in range(path[step] - reach, path[step] + 1):
-                chance = arrivals[vowel] if earlier < first else state_history[step, earlier]
-                if chance > top:
-                    state, top = earlier, chance
-        taken[count] = word, step, end_step
-        count += 1
-    return path, taken[:count][::-1]
+    return leaving, arrivals, last_states, moves

@@ -1,48 +1,39 @@
 """The key-phrase spotter: fillers, then a way to say the value, then fillers (Lee, 4.1)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
-from ivr.answers import carriers
-from ivr.answers.grammar import ANY_WORD, END, START, Grammar, in_a_row, one_of
+from ivr.answers.grammar import ANY_WORD, Grammar, in_a_row
 from ivr.answers.kind import Kind
-from ivr.answers.yes_no import PlainYesNo
 from ivr.audio import Floats
-from ivr.speech.graphs import SILENCE, WordGraph, backwards, compile_grammar, emissions
-from ivr.speech.search import Chances, Graph, sweep, trace
-from ivr.speech.units import likeliest_words
+from ivr.speech import fillers
+from ivr.speech.graphs import ANY_REST, ANY_START, SILENCE, WordGraph, compile_grammar, emissions
+from ivr.speech.hearing import Hearing
+from ivr.speech.search import Chances, Graph, best_path, sweep
+from ivr.speech.units import BLANK, likeliest_words
 
-# Costs are negative log priors.
-_CARRIER_COST = 1.5
-_HESITATION_COST = 3.0
-_EXTRA_WORD_COST = 1.0
-# A stray could be a misheard digit. People seldom add one after an answer, so it costs more there.
-_STRAY_COST_BEFORE = 8.0
-_STRAY_COST_AFTER = 11.0
-_EXTRA_NAME_COST = 10.0
-_UNLISTED_WORD_COST = 9.0  # High, or "any word" would beat every spelled letter.
-_SECOND_NAME_COST = 16.0  # Any word could be a second name, so hardly any passes as a stray.
-# The rivals have these words, but one more of them does not make another value.
-_MAKE_NO_VALUE = {ANY_WORD, "a", "and", "as", "i", "in", "is", "it", "it's", "of", "that's", "the"}
+_UNLISTED_WORD_COST = 6.0  # High, or "any word" would beat every spelled letter.
+_WORD_COST = 2.0  # Without it, the rivals would take any talk for more digits or letters.
+_RIVALS_BEAM = 26.0
 _IMPOSSIBLE = 1e-280
 
 
-@dataclass(frozen=True)
-class SpottedWord:
+class SpottedWord(NamedTuple):
     word: str
     writes: str
     first_step: int
+    end_step: int
     columns: list[int]  # The column of the emissions at each of its steps.
 
     def sounds(self, chances: Floats) -> list[str]:
         """The word itself or, if it stood for any word, what that sounded like."""
         if self.word != ANY_WORD:
             return [self.word]
-        return likeliest_words(chances[self.first_step :][: len(self.columns)])
+        return likeliest_words(chances[self.first_step : self.end_step])
 
 
 class Spotter:
@@ -51,116 +42,137 @@ class Spotter:
     The fillers are searched once, from each end, so a claim costs only its own words.
     """
 
-    def __init__(self, chances: Floats, kind: Kind) -> None:
+    def __init__(self, hearing: Hearing, kind: Kind) -> None:
         self.kind = kind
-        self._emissions = emissions(chances)
-        self._plain = self._fillers(wide=False)
-
-    @cached_property
-    def _wide(self) -> tuple[Chances, Chances]:
-        """Not needed at a pause, where we only ask whether the answer is complete."""
-        return self._fillers(wide=True)
+        self.emissions = emissions(hearing)
+        self._at_once = np.zeros(len(self.emissions) + 1)
+        self._at_once[0] = 1
 
     def compile(self, grammar: Grammar) -> WordGraph:
-        return _compile(grammar, self.kind)
+        return compile_grammar(grammar, self.kind.locale, _UNLISTED_WORD_COST, word_cost=_WORD_COST)
 
-    def alone(self, phrase: WordGraph) -> float:
-        """The phrase amid carrier phrases, hesitations and stray words."""
-        return self._score(phrase.graph, *self._plain)
-
-    def with_any_names(self, words: Sequence[str]) -> float:
-        """These words, with any word at all in the place of each that the kind does not list."""
-        listed = vocabulary(self.kind)
-        grammar = in_a_row(word if word in listed else ANY_WORD for word in words)
-        return self.alone(compile_grammar(grammar, self.kind.locale))
-
-    def within_more(self, phrase: WordGraph) -> float:
-        """As `alone`, but further words of the kind may surround it: a longer value, or two."""
-        return self._score(phrase.graph, *self._wide)
-
-    @cached_property
-    def anything(self) -> float:
-        """All rivals together: any value of the kind, or none."""
-        nothing = log(self._plain[0][-1] + _IMPOSSIBLE)
-        return float(np.logaddexp(self.alone(any_value(self.kind)), nothing))
-
-    @property
-    def holds_value(self) -> bool:
-        return self.anything > log(2 * self._plain[0][-1] + _IMPOSSIBLE)
+    def all_words(self) -> list[SpottedWord]:
+        """The whole recording as common words, the kind's words and others."""
+        # A known word should win even if it is blurred, so unknown ones pay more for each sound.
+        strict = self.emissions.copy()
+        strict[:, [ANY_START, ANY_REST]] *= (1 + self.emissions[:, [BLANK]]) / 2
+        spotted = _path(fillers.any_speech(self.kind), strict, self._at_once, self._at_once[::-1])
+        return [word for word in spotted if word.word != SILENCE]
 
     def align(self, phrase: WordGraph) -> list[SpottedWord]:
         """The best path through the phrase; empty if the recording is too short for it."""
-        lead, tail = self._plain
-        leaving, *history = sweep(phrase.graph, self._emissions, lead, True)
-        if not phrase.arcs or not (ending := leaving * tail).any():
-            return []
-        path, words = trace(phrase.graph, *history, int(ending.argmax()))
-        columns = phrase.graph.states[path, 0].tolist()
-        return [
-            SpottedWord(phrase.arcs[word].word, phrase.arcs[word].writes, first, columns[first:end])
-            for word, first, end in words.tolist()
-        ]
+        return _path(phrase, self.emissions, *self._around)
 
-    def _score(self, graph: Graph, lead: Chances, tail: Chances) -> float:
-        return log(sweep(graph, self._emissions, lead, False)[0] @ tail + _IMPOSSIBLE)
+    def amid_talk(self, phrase: WordGraph) -> float:
+        lead, tail = self._around
+        return _log(sweep(phrase.graph, self.emissions, lead) @ tail)
 
-    def _fillers(self, *, wide: bool) -> tuple[Chances, Chances]:
+    def alone_and_longer(self, words: Sequence[str]) -> tuple[float, float]:
+        """These words amid talk, and with further words of the kind beside them."""
+        graph = self.compile(in_a_row(words)).graph
+        (lead, tail), (longer_lead, longer_tail) = self._around, self._around_longer
+        if words and is_name(words[0], self.kind):
+            longer_lead = longer_lead + self._around_longer_name[0]
+        if words and is_name(words[-1], self.kind):
+            longer_tail = longer_tail + self._around_longer_name[1]
+        leaving = sweep(graph, self.emissions, lead)
+        longer = sweep(graph, self.emissions, longer_lead) @ (tail + longer_tail)
+        return _log(leaving @ tail), _log(longer + leaving @ longer_tail)
+
+    def prior(self, words: Sequence[SpottedWord]) -> float:
+        """The part of a score that is not due to how these words sound."""
+        lead, tail = self._around
+        return _log(lead[words[0].first_step] * tail[words[-1].end_step]) - _WORD_COST * len(words)
+
+    def fit(self, word: SpottedWord) -> float:
+        """The word on its own steps."""
+        steps = self.emissions[word.first_step : word.end_step]
+        return _log(sweep(_one_word(word.word, self.kind), steps, self._at_once)[-1])
+
+    @cached_property
+    def anything(self) -> float:
+        """All rivals together: any value of the kind, or talk alone."""
+        only_talk = _log(self._fillers[0][-1])
+        return float(np.logaddexp(self.amid_talk(any_value(self.kind)), only_talk))
+
+    @cached_property
+    def _fillers(self) -> tuple[Chances, Chances]:
         """For each step, the chance that all before it is filler, and that all after it is."""
-        before, after = _filler_graphs(self.kind, wide)
-        at_once = np.zeros(len(self._emissions) + 1)
-        at_once[0] = 1
-        lead = sweep(before, self._emissions, at_once, False)[0]
-        tail = sweep(after, self._emissions[::-1].copy(), at_once, False)[0][::-1]
-        return lead, tail
+        return self._from_both_ends(
+            fillers.around_value(self.kind), self._at_once, self._at_once[::-1]
+        )
+
+    @cached_property
+    def _around(self) -> tuple[Chances, Chances]:
+        return self._in_one_span(*self._fillers)
+
+    @cached_property
+    def _around_longer(self) -> tuple[Chances, Chances]:
+        """Not needed at a pause, where we only ask whether the answer is complete."""
+        return self._from_both_ends(fillers.further_words(self.kind), *self._fillers)
+
+    @cached_property
+    def _around_longer_name(self) -> tuple[Chances, Chances]:
+        return self._from_both_ends(fillers.further_name(self.kind), *self._fillers)
+
+    def _in_one_span(self, lead: Chances, tail: Chances) -> tuple[Chances, Chances]:
+        """Any word of the talk could be a guess at a name, so claims are tested in one place.
+
+        They must cover the middle of the longest word in the stretch that is least like talk.
+        """
+        if not self.kind.open_vocabulary:
+            return lead, tail
+        if not (words := _path(fillers.likely_name(self.kind), self.emissions, lead, tail)):
+            return lead * 0, tail
+        sounding = 1 - self.emissions[:, BLANK]
+        longest = max(words, key=lambda word: sounding[word.first_step : word.end_step].sum())
+        weights = sounding[longest.first_step : longest.end_step]
+        middle = longest.first_step + np.searchsorted(weights.cumsum(), weights.sum() / 2)
+        before = np.arange(len(lead)) <= middle
+        return lead * before, tail * ~before
+
+    def _from_both_ends(
+        self, graphs: tuple[Graph, Graph], lead: Chances, tail: Chances
+    ) -> tuple[Chances, Chances]:
+        forward, backward = graphs
+        from_the_end = sweep(backward, self.emissions[::-1].copy(), tail[::-1].copy())
+        return sweep(forward, self.emissions, lead), from_the_end[::-1].copy()
 
 
-@lru_cache(maxsize=256)
-def vocabulary(kind: Kind) -> frozenset[str]:
-    return frozenset(kind.rivals().words())
+def _path(phrase: WordGraph, steps: Chances, lead: Chances, tail: Chances) -> list[SpottedWord]:
+    path, words = best_path(phrase.graph, steps, lead, np.ascontiguousarray(tail))
+    columns, arcs = path.tolist(), phrase.arcs
+    return [
+        SpottedWord(arcs[word].word, arcs[word].writes, first, end, columns[first:end])
+        for word, first, end in words.tolist()
+    ]
+
+
+def is_name(word: str, kind: Kind) -> bool:
+    """Whether a word of a claim has no listed rivals. In a spelling, "boy" only shows a B."""
+    is_example = kind.spelled and word.islower()
+    return kind.open_vocabulary and not is_example and word not in fillers.vocabulary(kind)
 
 
 @lru_cache(maxsize=256)
 def any_value(kind: Kind) -> WordGraph:
-    return _compile(kind.rivals(), kind)
+    return compile_grammar(
+        kind.rivals(), kind.locale, _UNLISTED_WORD_COST, _RIVALS_BEAM, _WORD_COST
+    )
 
 
 @lru_cache(maxsize=256)
 def whole_value(kind: Kind) -> WordGraph | None:
     grammar = kind.complete()
-    return _compile(grammar, kind) if grammar else None
-
-
-def _compile(grammar: Grammar, kind: Kind) -> WordGraph:
-    return compile_grammar(grammar, kind.locale, _UNLISTED_WORD_COST)
-
-
-@lru_cache(maxsize=512)
-def _filler_graphs(kind: Kind, wide: bool) -> tuple[Graph, Graph]:
-    shared = [(carriers.hesitations(), _HESITATION_COST)]
-    strays = _STRAY_COST_BEFORE, _STRAY_COST_AFTER
-    if kind.open_vocabulary:
-        strays = (_EXTRA_NAME_COST,) * 2 if wide else (_SECOND_NAME_COST,) * 2
-    if isinstance(kind, PlainYesNo):
-        strays = (_SECOND_NAME_COST * 2,) * 2
-    if wide:
-        shared.append((one_of(sorted(vocabulary(kind) - _MAKE_NO_VALUE)), _EXTRA_WORD_COST))
-    stray = one_of([ANY_WORD])
-    before = _loop([(carriers.before(kind), _CARRIER_COST), (stray, strays[0]), *shared], SILENCE)
-    after = _loop([(carriers.after(kind), _CARRIER_COST), (stray, strays[1]), *shared])
-    return (
-        compile_grammar(before, kind.locale).graph,
-        backwards(compile_grammar(after, kind.locale).graph),
+    return grammar and compile_grammar(
+        grammar, kind.locale, _UNLISTED_WORD_COST, _RIVALS_BEAM, _WORD_COST
     )
 
 
-def _loop(fillers: list[tuple[Grammar, float]], opening: str = "") -> Grammar:
-    grammar = Grammar()
-    between = grammar.new_state()
-    for word in dict.fromkeys(["", opening]):
-        grammar.add(START, between, word)
-    for filler, cost in fillers:
-        chosen = grammar.new_state()
-        grammar.add(between, chosen, "", cost=cost)
-        grammar.embed(chosen, between, filler)
-    grammar.add(between, END, "")
-    return grammar
+@lru_cache(maxsize=1024)
+def _one_word(word: str, kind: Kind) -> Graph:
+    return compile_grammar(in_a_row([word]), kind.locale, _UNLISTED_WORD_COST).graph
+
+
+def _log(chance: float) -> float:
+    return log(chance + _IMPOSSIBLE)

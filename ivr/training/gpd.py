@@ -13,22 +13,32 @@ Weights = dict[str, NDArray[np.float64]]
 
 STARTING_WEIGHTS: Mapping[str, Mapping[str, float]] = {
     "value": {
-        "rivals": 0.5,
-        "best": 0.5,
-        "subwords": 0.1,
-        "filler": 0.1,
-        "one": 3.0,
-        "open": -0.5,
-        "open_rivals": 0.4,
+        "rivals": 1.5,
+        "best": 1.3,
+        "subwords": 0.5,
+        "filler": 0.3,
+        "phones": 1.0,
+        "letters": 0.5,
+        "one": 4.0,
     },
-    "whole": {"longer": 1.0, "one": 1.0},
-    "sounds": {"filler": 0.5, "subwords": 0.2, "one": 8.0},
+    "names": {
+        "worst_name": 1.5,
+        "all_names": 0.5,
+        "subwords": 0.3,
+        "phones": 2.0,
+        "names": 2.0,
+        "one": 6.0,
+    },
+    "whole": {"longer": 2.0, "one": -0.5},
+    "sounds": {"filler": 0.6, "subwords": 0.5, "open": 1.0, "one": 8.0},
 }
 # What accepting all of a group's claims costs, where missing all true answers costs 1.
 _FALSE_ACCEPT_COSTS = {"near": 20.0, "part": 12.0, "other": 30.0, "list": 4.0, "noise": 4.0}
+# Whoever is one word from a pass phrase knows it nearly all, so those errors cost less.
+_PHRASE_COSTS = {"phrase true": 0.3, "phrase near": 1.5, "phrase part": 0.5, "phrase other": 10.0}
 _SLOPE = 1.0
 _STEPS = 250
-_PULL_TO_START = {"phones": 2e-2, "value": 1e-4, "whole": 1e-4, "sounds": 1e-4}
+_PULL_TO_START = {"phones": 2e-2, **dict.fromkeys(TERMS, 1e-4)}
 
 
 def starting_weights() -> Weights:
@@ -44,11 +54,14 @@ def descend(arrays: Arrays, groups: NDArray[np.str_]) -> Weights:
     start = starting_weights()
     costs = np.zeros(len(groups))
     for group in set(groups):
-        costs[groups == group] = _FALSE_ACCEPT_COSTS.get(group, 1.0) / np.sum(groups == group)
+        costs[groups == group] = (_FALSE_ACCEPT_COSTS | _PHRASE_COSTS).get(group, 1.0) / np.sum(
+            groups == group
+        )
     # Claims that are plainly wrong have no slope, and they are most of the list.
-    matter = (groups == "true") | (combine(np, start, arrays) > -8)
+    true = np.char.endswith(groups, "true")
+    matter = true | (combine(np, start, arrays) > -8)
     tensors = {name: torch.from_numpy(array[matter]) for name, array in arrays.items()}
-    signs = torch.from_numpy(np.where(groups[matter] == "true", -_SLOPE, _SLOPE))
+    signs = torch.from_numpy(np.where(true[matter], -_SLOPE, _SLOPE))
     weights = {name: torch.tensor(value, requires_grad=True) for name, value in start.items()}
     optimiser = torch.optim.Adam(weights.values(), lr=0.02)
     for _ in range(_STEPS):

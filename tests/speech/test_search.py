@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ivr.answers.grammar import END, START, Grammar, one_of
-from ivr.speech.graphs import PAUSE, backwards, compile_grammar
-from ivr.speech.search import sweep, trace
+from ivr.speech.graphs import ANY_REST, COLUMNS, PAUSE, backwards, compile_grammar
+from ivr.speech.neighbours import any_word_fit
+from ivr.speech.search import best_path, sweep
 from ivr.speech.units import BLANK, word_units
 
 WORDS = {"/OW/": ["OW"], "/EY T/": ["EY", "T"], "/T OW/": ["T", "OW"]}
@@ -18,7 +19,7 @@ STEPS = 5
 
 
 def random_emissions(seed):
-    emissions = np.zeros((STEPS, PAUSE + 3))
+    emissions = np.zeros((STEPS, COLUMNS))
     emissions[:, USED] = np.random.default_rng(seed).random((STEPS, len(USED)))
     emissions[:, PAUSE] = emissions[:, BLANK]
     return emissions
@@ -54,25 +55,43 @@ phrase_sets = st.sets(
 def test_the_sum_is_that_of_ctc_from_either_end(phrases, seed):
     emissions, graph = random_emissions(seed), graph_of(phrases)
     total = sum(chance for chance, _ in ctc_paths(emissions, phrases))
-    assert sweep(graph, emissions, AT_ONCE, False)[0][-1] == pytest.approx(total)
-    from_the_end = sweep(backwards(graph), emissions[::-1].copy(), AT_ONCE, False)[0][-1]
+    assert sweep(graph, emissions, AT_ONCE)[-1] == pytest.approx(total)
+    from_the_end = sweep(backwards(graph), emissions[::-1].copy(), AT_ONCE)[-1]
     assert from_the_end == pytest.approx(total)
 
 
 @given(phrase_sets, st.integers(0, 99))
 def test_the_trace_is_the_best_path(phrases, seed):
     emissions, graph = random_emissions(seed), graph_of(phrases)
-    chance, best = max(ctc_paths(emissions, phrases))
-    leaving, *history = sweep(graph, emissions, AT_ONCE, True)
-    path, words = trace(graph, *history, STEPS)
-    assert leaving[-1] == pytest.approx(chance)
-    assert tuple(BLANK if c == PAUSE else c for c in graph.states[path, 0]) == best
+    _, best = max(ctc_paths(emissions, phrases))
+    columns, words = best_path(graph, emissions, AT_ONCE, AT_ONCE[::-1].copy())
+    assert tuple(BLANK if column == PAUSE else column for column in columns) == best
     assert (words[0, 1], words[-1, 2]) == (0, STEPS)
 
 
+@given(phrase_sets, st.integers(0, 99))
+def test_a_beam_drops_only_unlikely_paths(phrases, seed):
+    emissions, graph = random_emissions(seed), graph_of(phrases)
+    total = sweep(graph, emissions, AT_ONCE)[-1]
+    assert sweep(graph._replace(beam=1e-9), emissions, AT_ONCE)[-1] == pytest.approx(total, 1e-3)
+    assert sweep(graph._replace(beam=0.5), emissions, AT_ONCE)[-1] <= total * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("reading", [["K", "AE", "T"], ["M", "AO", "R", "G", "AH", "N"]])
+def test_the_dictionary_has_words_and_not_their_reverse(reading):
+    def fit(phones):
+        emissions = np.zeros((len(phones), COLUMNS))
+        emissions[range(len(phones)), word_units(phones)] = 1
+        emissions[1:, ANY_REST] = 1
+        return np.exp(any_word_fit(emissions))
+
+    assert fit(reading) == pytest.approx(1)
+    assert fit([*reversed(reading), "ZH"]) == pytest.approx(0)
+
+
 def test_one_long_vowel_is_not_two_words():
-    emissions = np.zeros((STEPS, PAUSE + 3))
+    emissions = np.zeros((STEPS, COLUMNS))
     emissions[:, word_units(["OW"])] = 1
     once, twice = (compile_grammar(one_of([w]), "en-US").graph for w in ("oh", "oh oh"))
-    assert sweep(once, emissions, AT_ONCE, False)[0][-1] == 1
-    assert sweep(twice, emissions, AT_ONCE, False)[0][-1] == 0
+    assert sweep(once, emissions, AT_ONCE)[-1] == 1
+    assert sweep(twice, emissions, AT_ONCE)[-1] == 0
