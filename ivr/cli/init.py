@@ -10,7 +10,7 @@ from ivr.cli import _options
 @click.argument("folder", type=_options.FOLDER, default=".")
 @click.option(
     "--example",
-    type=click.Choice(["bank", "clinic", "utility"]),
+    type=click.Choice(["bank", "clinic", "utility", "insurer", "uk-bank"]),
     default="bank",
     show_default=True,
     help="The example to start from.",
@@ -25,10 +25,15 @@ def command(folder: Path, example: str) -> None:
     for path in write_starter(folder, example):
         click.echo(f"Wrote {path}")
     enter = "" if folder.resolve() == Path.cwd() else f"  cd {shlex.quote(str(folder))}\n"
+    profiles = (
+        "  ivr profiles import profiles.csv --dialogue dialogue.yaml  # store the profiles\n"
+        if (folder / "profiles.csv").exists()
+        else "  python crm.py &                                            # a stand-in CRM\n"
+    )
     click.echo(
         f"\nNext:\n{enter}"
         "  ivr simulate scenarios/owner.yaml                          # a call without a phone\n"
-        "  ivr profiles import profiles.csv --dialogue dialogue.yaml  # store the profiles\n"
+        f"{profiles}"
         "  ivr check dialogue.yaml                                    # after each edit\n"
         "  ivr serve dialogue.yaml                                    # answer calls"
     )

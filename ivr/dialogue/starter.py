@@ -11,7 +11,7 @@ SCHEMA_FILE = "dialogue.schema.json"
 def write_starter(folder: Path, example: str) -> list[Path]:
     """The files written. If any of them exists already, none is."""
     source = DIALOGUES / example
-    originals = [*source.glob("*.yaml"), *source.glob("*.csv"), *source.glob("scenarios/*.yaml")]
+    originals = [path for path in source.rglob("*") if path.suffix in (".yaml", ".csv", ".py")]
     files = {folder / path.relative_to(source): path.read_bytes() for path in originals}
     files[folder / SCHEMA_FILE] = (DIALOGUES / SCHEMA_FILE).read_bytes()
     for_editors = f"# yaml-language-server: $schema={SCHEMA_FILE}\n".encode()

@@ -1,0 +1,8 @@
+lookup: ../crm.yaml
+voice: en_GB-cori-high
+turns:
+  - {to: sort_code, keys: "404784"}
+  - {to: account_number, keys: "55779911"}
+  - {to: birth_date, say: "The twenty first of June, nineteen seventy nine", expect: accept}
+  - {to: payments, say: Twelve pounds thirty five, expect: accept}
+expect: verified
