@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, select, update
 
 from ivr.store.calls import read_call
 from ivr.store.records import CallRecord
-from ivr.store.schema import calls, outbox
+from ivr.store.schema import calls, gone_webhooks, outbox
 from ivr.store.vault import Vault
 
 
@@ -57,6 +57,22 @@ class Outbox:
         with self._vault.write() as transaction:
             later = transaction.now + delay
             transaction.execute(update(outbox).where(*still_ours).values(due_at=later))
+
+    def mark_gone(self, url: str) -> None:
+        """Stops every server from sending there. What is undelivered stays."""
+        with self._vault.write() as transaction:
+            row = {"url_hash": transaction.cipher.digest("webhook", url)}
+            transaction.execute(transaction.insert(gone_webhooks).on_conflict_do_nothing(), row)
+
+    def is_gone(self, url: str) -> bool:
+        with self._vault.read() as transaction:
+            this = gone_webhooks.c.url_hash == transaction.cipher.digest("webhook", url)
+            return transaction.execute(select(gone_webhooks).where(this)).first() is not None
+
+    def resume(self) -> int:
+        """Forgets which addresses are gone, and returns how many were."""
+        with self._vault.write() as transaction:
+            return transaction.execute(delete(gone_webhooks)).rowcount
 
     def count(self) -> int:
         with self._vault.read() as transaction:

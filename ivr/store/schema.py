@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-FORMAT_VERSION = "5"
+FORMAT_VERSION = "6"
 
 metadata = MetaData()
 # Only a column of type INTEGER numbers itself in SQLite.
@@ -182,6 +182,9 @@ outbox = Table(
     _required("due_at", Double),
     Index("outbox_by_due", "due_at"),
 )
+
+# Addresses that have answered 410 Gone. An address may hold a secret, so it is hashed.
+gone_webhooks = Table("gone_webhooks", metadata, Column("url_hash", LargeBinary, primary_key=True))
 
 tokens = Table(
     "tokens",

@@ -61,6 +61,7 @@ class _Sender:
     def __init__(self, store: Store, dialogue: str, webhook: Webhook) -> None:
         self._outbox, self._dialogue, self._url = store.outbox, dialogue, webhook.url
         self._keys = _read_keys(webhook.secret_env)
+        self._is_gone = False
         # With a transport of its own, the client takes no proxy from the environment.
         self._client = httpx.AsyncClient(timeout=None, transport=httpx.AsyncHTTPTransport())
 
@@ -78,7 +79,7 @@ class _Sender:
     async def _send_due(self) -> bool:
         """Whether there was anything to send."""
         try:
-            due = await asyncio.to_thread(self._outbox.claim, _BATCH, LEASE, [self._dialogue])
+            due = await asyncio.to_thread(self._claim)
         except StoreError as error:
             log.warning("The outbox cannot be read, and will be tried again: %s", error)
             return False
@@ -86,6 +87,16 @@ class _Sender:
             if result is not None:
                 log.error("A webhook stays in the outbox after a fault", exc_info=result)
         return bool(due)
+
+    def _claim(self) -> list[Delivery]:
+        was_gone, self._is_gone = self._is_gone, self._outbox.is_gone(self._url)
+        if self._is_gone and not was_gone:
+            log.error(
+                "The webhook's address has answered 410 Gone, so outcomes wait in the store. "
+                "Give the dialogue another address, or run `ivr webhooks resume`.",
+                extra={"dialogue": self._dialogue},
+            )
+        return [] if self._is_gone else self._outbox.claim(_BATCH, LEASE, [self._dialogue])
 
     async def _deliver(self, delivery: Delivery) -> None:
         try:
@@ -96,6 +107,10 @@ class _Sender:
         if response.is_success:
             _SENT.labels("delivered").inc()
             await asyncio.to_thread(self._outbox.delivered, delivery)
+        elif response.status_code == httpx.codes.GONE:
+            _SENT.labels("gone").inc()
+            await asyncio.to_thread(self._outbox.mark_gone, self._url)
+            await asyncio.to_thread(self._outbox.retry, delivery, 0)
         else:
             retry_after = response.headers.get("retry-after", "")
             await self._retry(delivery, f"status {response.status_code}", retry_after)

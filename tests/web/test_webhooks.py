@@ -59,7 +59,7 @@ class Outbox:
     """A store with one outcome to send, and a clock that the test moves."""
 
     def __init__(self, store, bank):
-        self.store, self._bank = store, bank
+        self.store, self._bank, self.dialogue = store, bank, bank.name
         store.calls.start("c1", dialogue=bank.name, line="sip", display_name="Zoë", webhook=True)
         store.calls.finish("c1", "rejected", {"reason": "wrong_answer"})
 
@@ -96,7 +96,7 @@ def test_each_of_several_secrets_signs(outbox, receiver, monkeypatch):
         Webhook(new_secret()).verify(body, headers)
 
 
-@pytest.mark.parametrize("status", [307, 410, 500])
+@pytest.mark.parametrize("status", [307, 404, 500])
 def test_it_is_tried_again_later_until_it_is_taken(outbox, receiver, secret, status):
     receiver.status = status
     assert outbox.send(receiver.url) == 1
@@ -105,6 +105,24 @@ def test_it_is_tried_again_later_until_it_is_taken(outbox, receiver, secret, sta
     assert outbox.send(receiver.url, after=2) == 0
     sent = [(path, headers["webhook-id"]) for path, _, headers in receiver.requests]
     assert sent == [("/ivr", "c1")] * 2
+
+
+def test_nothing_more_goes_to_an_address_that_is_gone_and_nothing_is_lost(
+    outbox, receiver, secret, caplog
+):
+    receiver.status = 410
+    assert outbox.send(receiver.url) == 1
+    assert "ivr webhooks resume" in caplog.text
+    receiver.status = 200
+    assert outbox.send(receiver.url, after=3600) == 1
+    assert len(receiver.requests) == 1
+    assert outbox.send(f"{receiver.url}/new") == 0
+
+    outbox.store.calls.start("c2", dialogue=outbox.dialogue, line="sip", webhook=True)
+    outbox.store.calls.finish("c2", "rejected")
+    assert outbox.send(receiver.url) == 1
+    assert outbox.store.outbox.resume() == 1
+    assert outbox.send(receiver.url) == 0
 
 
 def test_a_receiver_that_hangs_or_is_down_loses_nothing(outbox, receiver, secret, monkeypatch):

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from ivr.answers.kind import InvalidValue
+from ivr.answers.missing import read_value
 from ivr.dialogue.definition import Dialogue
 from ivr.store.accounts import account_id
 from ivr.store.profiles import tidy_values
@@ -82,7 +83,7 @@ def _checked(given: Mapping[str, str], dialogues: Iterable[Dialogue]) -> dict[st
         askers, faults = [each[field] for each in kinds if field in each], []
         for kind in askers:
             try:
-                kind.parse(text)
+                read_value(text, kind)
             except InvalidValue as error:
                 faults.append(error)
         if askers and len(faults) == len(askers):
