@@ -19,6 +19,8 @@ from ivr.speech.graphs import MID_BREAK
 from ivr.speech.spotter import SpottedWord, Spotter
 
 _BREAK_CHANCE = exp(-3)
+_LEAST_FIT = -7.0
+_OTHER_WORD = "<other>"
 _REACH = 3  # A denial or an "or" bears on a value this many words away.
 _VALUE_WORDS = 3  # So many of the kind's words in a row are a value, and no chance likeness.
 _LIKE_TALK = {"oh", "two", "four", "A", "B", "C", "I", "O", "R", "U", "Y"}
@@ -48,10 +50,23 @@ class Talk:
             True,
         ]
         self._words = [
-            Word(word.word, word.first_step, word.end_step, breaks[place], breaks[place + 1])
+            Word(
+                self._trusted(word, spotter),
+                word.first_step,
+                word.end_step,
+                breaks[place],
+                breaks[place + 1],
+            )
             for place, word in enumerate(spotted)
             if word.word not in _role("hesitation", kind)
         ]
+
+    def _trusted(self, word: SpottedWord, spotter: Spotter) -> str:
+        """An unknown word may come out as a denial that it hardly resembles."""
+        denies = word.word in _role("denial", self._kind) or word.word in _role(
+            "retraction", self._kind
+        )
+        return _OTHER_WORD if denies and spotter.fit(word) < _LEAST_FIT else word.word
 
     def beside(self, value: Sequence[SpottedWord]) -> tuple[list[Word], list[Word]]:
         """The words before the value and after it, each from the nearest outwards."""
