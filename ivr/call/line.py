@@ -11,7 +11,7 @@ import numpy as np
 
 from ivr.audio import FRAME_SAMPLES, Pcm
 
-MAX_EXTERNAL_ID_LENGTH = 128
+MAX_EXTERNAL_ID_LENGTH = 200
 
 # A line passes this very frame where the caller's audio is late, or was lost on the way.
 LOST: Pcm = np.zeros(FRAME_SAMPLES, np.int16)

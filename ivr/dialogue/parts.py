@@ -66,7 +66,9 @@ def _known_kind(name: str) -> str:
 
 
 def _target(text: str) -> str:
-    if not re.fullmatch(r"(sips?|tel):[\w.~%!*'()&=+$,;?/:@\[\]-]{1,250}", text, re.ASCII | re.I):
+    if not re.fullmatch(
+        r"(sips?|tel|queue):[\w.~%!*'()&=+$,;?/:@\[\]-]{1,250}", text, re.ASCII | re.I
+    ):
         raise ValueError("expected an address such as sip:agents@pbx.example.com or tel:+15550100")
     scheme, _, rest = text.partition(":")
     return f"{scheme.lower()}:{rest}"

@@ -14,7 +14,7 @@ from ivr.store.audit_entries import CALLER, Actor, acting_as
 from ivr.telephony.switchboard import Switchboard
 from ivr.web import problems
 from ivr.web.backend import Backend
-from ivr.web.gate import MAX_UPLOAD_BYTES, Gate
+from ivr.web.gate import MAX_UPLOAD_BYTES, RequestChecks
 from ivr.web.routes import (
     attempts,
     audiosocket,
@@ -83,7 +83,7 @@ def make_app(
     )
     app.state.backend, app.state.switchboard, app.state.twilio = backend, switchboard, twilio
     app.state.example = example
-    app.add_middleware(Gate, backend=backend)
+    app.add_middleware(RequestChecks, backend=backend)
     problems.explain_errors(app)
     app.include_router(status.router)
     for resource in _RESOURCES:

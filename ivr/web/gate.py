@@ -42,7 +42,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class RequestChecks:
     """Asks for a token on all paths but the named ones, so a new route cannot forget to."""
 
     def __init__(self, app: ASGIApp, backend: Backend) -> None:

@@ -12,6 +12,7 @@ from ivr.answers.kinds import make_kind
 from ivr.audio import AudioError, Channel, Pcm, read_audio
 from ivr.call import jobs
 from ivr.speech.verdict import Level, Verdict
+from ivr.telephony.stream.audio_format import AudioFormat
 
 if TYPE_CHECKING:  # The server needs no engine, and the workers no web framework.
     from fastapi import UploadFile
@@ -26,13 +27,18 @@ class Recording:
     data: bytes = field(repr=False)
     suffix: str = ""  # Of its name, which tells the coding of a file that has no header.
     channel: Channel | None = None
+    raw_format: AudioFormat | None = None  # If the client has stated it.
 
     @classmethod
-    async def of(cls, upload: UploadFile, channel: Channel | None) -> Recording:
+    async def of(
+        cls, upload: UploadFile, channel: Channel | None, raw_format: AudioFormat | None = None
+    ) -> Recording:
         suffix = PurePath(upload.filename or "").suffix
-        return cls(await upload.read(), suffix if suffix[1:].isalnum() else "", channel)
+        return cls(await upload.read(), suffix if suffix[1:].isalnum() else "", channel, raw_format)
 
     def decode(self) -> Pcm:
+        if self.raw_format:
+            return read_audio(self.raw_format.as_wav(self.data), "audio")
         return read_audio(io.BytesIO(self.data), f"audio{self.suffix[:8]}", self.channel)
 
 

@@ -93,6 +93,10 @@ def test_passwords_come_from_a_file_or_the_environment(serve, tmp_path):
         ("--rtp-ports 10001-10002", "an even port and the next"),
         ("--sip-user pbx", "IVR_SIP_PASSWORD"),
         ("--register sip:700:secret@127.0.0.1", "with no password in it"),
+        ("--audiosocket 0.0.0.0:9092", "--trust ADDRESS"),
+        ("--twilio-url https://ivr.example.com", "needs --http"),
+        ("--http 0 --twilio-url https://ivr.example.com", "IVR_TWILIO_AUTH_TOKEN"),
+        (f"--http 0 --twilio-url http://a.example --twilio-auth-token-file {BANK}", "use https"),
         (f"--tls-key {BANK}", "both"),
     ],
 )

@@ -1,10 +1,12 @@
 """Raw audio as a client sends and receives it, and its conversion to and from our frames."""
 
+import io
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 import numpy as np
+import soundfile
 
 from ivr.audio import FRAME_SAMPLES, SAMPLE_RATE, AudioError, Floats, Pcm, to_floats, to_pcm
 from ivr.telephony.media.terms import CODECS
@@ -39,6 +41,13 @@ class AudioFormat:
         elif len(data) % 2:
             raise AudioError("audio: 16-bit PCM cannot have an odd number of bytes")
         return np.frombuffer(data, "<i2")
+
+    def as_wav(self, data: bytes) -> io.BytesIO:
+        """A whole recording as a file, so that it meets the same checks as any other."""
+        file = io.BytesIO()
+        soundfile.write(file, self.decode(data), self.rate, format="WAV")
+        file.seek(0)
+        return file
 
     def encode(self, samples: Pcm) -> bytes:
         data = samples.astype("<i2", copy=False).tobytes()
