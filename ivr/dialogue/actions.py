@@ -101,6 +101,14 @@ class Settle:
 
 
 @dataclass(frozen=True)
+class CountMiss:
+    """Counts a failure that is no answer against these accounts. Reply: Done."""
+
+    step: str
+    accounts: tuple[str, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Conclude:
     """Records the outcome, and clears or gives back what it should of the counts. Reply: Done.
 
@@ -163,6 +171,7 @@ Action = (
     | Charge
     | Compare
     | Settle
+    | CountMiss
     | Conclude
     | LearnVoice
     | Decline
