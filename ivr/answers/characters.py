@@ -50,12 +50,13 @@ class Characters(Code):
     def draw(self, values: Sequence[str], seed: int) -> tuple[int, ...]:
         """Positions from 1, in order, that all the values have. A seed always gives the same."""
         order = Random(seed).sample(range(1, self.last_position + 1), self.last_position)
-        shortest = max(self.count, min(len(characters_of(value)) for value in values))
+        shortest = min(len(characters_of(value)) for value in values)
         return tuple(sorted([position for position in order if position <= shortest][: self.count]))
 
     def pick(self, value: str, positions: Sequence[int]) -> str:
+        """An invented value that is too short for the positions starts again."""
         characters = characters_of(value)
-        return "".join(characters[position - 1] for position in positions)
+        return "".join(characters[(position - 1) % len(characters)] for position in positions)
 
     def fits(self, value: str) -> bool:
         return len(characters_of(value)) >= self.count

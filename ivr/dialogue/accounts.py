@@ -132,7 +132,8 @@ class Accounts:
         values = {}
         for field, kind in self._kinds.items():
             try:
-                if value := expected_value(profile.get(field, ""), kind):
+                value = expected_value(profile.get(field, ""), kind)
+                if value and self._dialogue.can_ask(field, value):
                     values[field] = value
             except InvalidValue:
                 continue  # It counts as missing, and `ivr check` lists it.

@@ -175,7 +175,12 @@ class Dialogue(Section):
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        return {question.field: question.kind for question in self.questions}
+        return {question.field: question.stored_kind for question in self.questions}
+
+    def can_ask(self, field: str, value: str) -> bool:
+        """False for a value with fewer characters than its question picks."""
+        picked = next(one.picked for one in self.questions if one.field == field)
+        return picked is None or picked.fits(value)
 
     @property
     def stored_kinds(self) -> dict[str, Kind]:

@@ -119,16 +119,30 @@ class Interview:
         """What each candidate that is still in play holds for the question in hand."""
         question = self._due()
         return {
-            candidate.account: candidate.values[question.field]
+            candidate.account: self._asked_of(candidate.values[question.field])
             for candidate, _ in self._in_play()
             if _can_answer(candidate, question)
         }
 
     @property
-    def seed(self) -> int:
-        """A secret for the question in hand, which stays until a verified call passes it."""
+    def padding(self) -> list[str]:
+        """Invented values for the question in hand, to test in the place of absent candidates."""
         field = self._due().field
-        return joint_seed(candidate.question_seeds.get(field, 0) for candidate in self._audible())
+        return [self._asked_of(values[field]) for values in self.found.padding]
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        """The characters that the question in hand asks for, if it picks some.
+
+        They stay until a verified call passes it, or a stranger would call until they suited.
+        """
+        question = self.question
+        if question is None or question.picked is None:
+            return ()
+        field, audible = question.field, self._audible()
+        seed = joint_seed(candidate.question_seeds.get(field, 0) for candidate in audible)
+        values = [candidate.values[field] for candidate in audible if field in candidate.values]
+        return question.picked.draw(values, seed)
 
     @property
     def tries(self) -> int:
@@ -179,6 +193,10 @@ class Interview:
         progress.tries += 1
         if question is None or heard is Heard.DONT_KNOW or progress.tries >= question.tries:
             self._mark(Heard.UNCLEAR if progress.scored else heard)
+
+    def _asked_of(self, value: str) -> str:
+        picked = self._due().picked
+        return picked.pick(value, self.positions) if picked else value
 
     def _due(self) -> Question:
         if (question := self.question) is None:

@@ -90,7 +90,8 @@ class Machine:
     def _asking(self, interview: Interview) -> Asking:
         question = interview.question
         assert question is not None
-        return Asking(question.field, question)
+        positions = wording.positions(self._dialogue, interview.positions)
+        return Asking(question.field, question, after=positions)
 
     def _try(self, interview: Interview, asking: Asking) -> Flow[None]:
         """One try at the question in hand."""

@@ -16,6 +16,7 @@ from ivr.dialogue.guessing import chance_of_passing
 from ivr.dialogue.loader import build
 from ivr.dialogue.policies import guess_chance
 from ivr.dialogue.problems import Place, Problem
+from ivr.dialogue.prompt_review import prompt_warnings
 from ivr.dialogue.wording import all_prompts
 from ivr.errors import IvrError
 from ivr.store.profiles import Profile
@@ -51,6 +52,8 @@ class Review:
         self.notes: list[str] = []
         self._values: dict[str, ValueCounts] = defaultdict(ValueCounts)
         self._check_recordings()
+        for text, message in prompt_warnings(self.dialogue):
+            self._warn(self._document.find(text), message)
         self._check_secrets()
         self._check_profiles(profiles)
         self._check_guessing()
@@ -112,6 +115,9 @@ class Review:
                     continue
                 if value is None or is_guessable(value, kind):
                     faults[name, _PLACEHOLDER if value else ""].add(profile.account)
+                    continue
+                if not dialogue.can_ask(name, value):
+                    faults[name, "it has fewer characters than are asked"].add(profile.account)
                     continue
                 usable.add(name)
                 self._values[name].add(value)

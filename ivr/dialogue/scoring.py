@@ -46,10 +46,9 @@ def answer_unsettled(
     """As `answer`, but it stays counted as failed until the returned action is carried out."""
     question, found = interview.question, interview.found
     assert question is not None
-    padding = [values[question.field] for values in found.padding]
     voice: VoiceUse = "add" if dialogue.speaker else "ignore"
     judged, accepted = yield from score(
-        found, question.field, question, reply, interview.values, padding, voice
+        found, question.field, question, reply, interview.values, interview.padding, voice
     )
     interview.record(judged, accepted)
     return Settle(question.field, judged.decision, tuple(accepted))

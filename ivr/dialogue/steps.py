@@ -7,11 +7,11 @@ from pydantic import AfterValidator, Field, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ivr.answers.any_of import MAX_VALUES, AnyOf
+from ivr.answers.characters import MAX_CHARACTERS, Characters
 from ivr.answers.kind import FormatKey, InvalidFormat, Kind
 from ivr.answers.kinds import FORMAT_KEYS, make_kind
 from ivr.answers.locales import Locale
 from ivr.answers.yes_no import PlainYesNo
-from ivr.dialogue import phrases
 from ivr.dialogue.parts import KindName, OneOrMore, Prompt, Scalar, Section, Timeouts, Word
 from ivr.speech.verdict import Level
 from ivr.tables import column_name
@@ -99,19 +99,6 @@ class Consent(Step):
         return PlainYesNo(locale=self.locale)
 
 
-class Identify(Step):
-    """How the account is found. None of it counts as proof."""
-
-    kind_name: Word[Literal["digits"]] = Field(default="digits", alias="kind")
-    """Account numbers are digits."""
-    prompt: Prompt = phrases.ACCOUNT
-    """Asks for the account number."""
-    header: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", max_length=64)] | None = None
-    """A SIP header that holds the account number. It is read from trusted peers only."""
-    calling_number: FieldName | None = None
-    """The profile's field that holds the number which its owner calls from."""
-
-
 class Question(Step):
     """One thing that the caller must know."""
 
@@ -121,7 +108,24 @@ class Question(Step):
     """How often a stranger would get it right, if you know better than the kind's estimate."""
     any_of: Annotated[int, Field(ge=2, le=MAX_VALUES)] | None = None
     """How many right values the field may hold, with ; between them. Any one of them passes."""
+    characters: Annotated[int, Field(ge=1, le=MAX_CHARACTERS)] | None = None
+    """Asks for this many positions of a memorable word or a PIN, and not for all of it."""
+
+    @cached_property
+    def stored_kind(self) -> Kind:
+        """The kind of the profile's value. `kind` is that of the caller's answer."""
+        return self._make_stored_kind()
+
+    @property
+    def picked(self) -> Characters | None:
+        return self.kind if isinstance(self.kind, Characters) else None
 
     def _make_kind(self) -> Kind:
+        if self.characters and self.any_of:
+            raise InvalidFormat("characters are picked from one value: leave any_of out")
+        kind = self._make_stored_kind()
+        return Characters.of(kind, self.characters) if self.characters else kind
+
+    def _make_stored_kind(self) -> Kind:
         kind = super()._make_kind()
         return AnyOf(inner=kind, count=self.any_of) if self.any_of else kind

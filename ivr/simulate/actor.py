@@ -7,7 +7,8 @@ import numpy as np
 
 from ivr.audio import FRAME_SECONDS, Pcm
 from ivr.call.clock import Frames, frames
-from ivr.simulate.handset import Handset
+from ivr.simulate.handset import Handset, render_turn
+from ivr.simulate.positions import position_listener
 from ivr.simulate.result import Result
 from ivr.simulate.scenario import Scenario, Turn
 from ivr.speech.vad import Decibels, Meter
@@ -41,7 +42,8 @@ class Actor:
         seed: int,
     ) -> None:
         self._turns = dict(enumerate(scenario.turns))
-        self._speech, self._find_step, self._result = speech, find_step, result
+        self._speech, self._find_step, self._result = list(speech), find_step, result
+        self._scenario, self._positions = scenario, position_listener(scenario)
         self._handset = Handset(scenario.line, speech, seed)
         self._mouth = Playback()
         self._meter = Meter()
@@ -79,6 +81,8 @@ class Actor:
                 yield
             index = yield from self._await_turn(self._prompt_began)
             turn = self._turns.pop(index) if index is not None else Turn(do="silence")
+            if turn.pick and index is not None:
+                turn = self._with_asked_characters(index, turn, self._prompt_began)
             yield from self._pause(frames(turn.wait))
             self._result.caller_acts(index, turn)
             interrupting = self._now - self._last_sound < _PROMPT_IS_OVER
@@ -110,9 +114,20 @@ class Actor:
         """The first turn left that is meant for this step, or else for any."""
         step = None
         if any(turn.to for turn in self._turns.values()):
-            step = self._find_step(np.concatenate([SILENCE, *self._result.heard[began - 1 :]]))
+            step = self._find_step(self._heard_since(began))
         meant = (i for to in (step, None) for i, turn in self._turns.items() if turn.to == to)
         return next(meant, None)
+
+    def _heard_since(self, began: Frames) -> Pcm:
+        return np.concatenate([SILENCE, *self._result.heard[began - 1 :]])
+
+    def _with_asked_characters(self, index: int, turn: Turn, began: Frames) -> Turn:
+        if not (positions := self._positions.find(self._heard_since(began))):
+            self._result.problems.append(f"turn {index + 1} picks, but no position was asked for")
+            return Turn(do="silence")
+        turn = turn.picking(positions)
+        self._speech[index] = render_turn(turn, self._scenario)
+        return turn
 
     def _speak(self, index: int, interrupting: bool) -> Iterator[None]:
         start = self._now

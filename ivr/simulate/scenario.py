@@ -1,11 +1,14 @@
 """A simulated caller, as written in YAML: what they do at each turn, and what should come of it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
+from ivr.answers.characters import characters_of
+from ivr.answers.code import Code
+from ivr.answers.text import on_keys
 from ivr.dialogue.document import Document
 from ivr.dialogue.loader import validate
 from ivr.dialogue.lookup.definition import StatedReply
@@ -67,6 +70,12 @@ def _words(text: str) -> str:
     return text
 
 
+def _characters(text: str) -> str:
+    if not characters_of(text):
+        raise ValueError("expected the whole word or PIN")
+    return characters_of(text)
+
+
 def _exactly_one(section: Section, *keys: str) -> None:
     if sum(getattr(section, key) is not None for key in keys) != 1:
         raise ValueError(f"needs exactly one of {', '.join(keys)}")
@@ -97,12 +106,22 @@ class Part(Section):
         return self.one_of[0] if self.one_of else self.text
 
 
+class Pick(Section):
+    """A whole word or PIN, of which the caller gives the characters that the prompt asks for."""
+
+    shorthand = "of"
+
+    of: Annotated[str, Field(max_length=100), AfterValidator(_characters)]
+    input: Word[Literal["speech", "keys"]] = "speech"
+
+
 class Turn(Section):
     shorthand = "do"
 
     say: Annotated[OneOrMore[Part], Field(min_length=1, max_length=50)] | None = None
     audio: File | None = None
     keys: Annotated[str, Field(max_length=200), AfterValidator(_keys)] | None = None
+    pick: Pick | None = None
     do: Word[Literal["silence", "hang_up"]] | None = None
     to: Word[str] | None = None
     wait: float = Field(default=0, ge=0, le=60)
@@ -111,12 +130,22 @@ class Turn(Section):
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
-        _exactly_one(self, "say", "audio", "keys", "do")
+        _exactly_one(self, "say", "audio", "keys", "pick", "do")
         return self
 
     @property
     def speech(self) -> tuple[Part, ...]:
+        if self.pick and self.pick.input == "speech":
+            return tuple(Part(text=f"{Code().say(sign)},") for sign in self.pick.of)
         return (Part(audio=self.audio),) if self.audio else self.say or ()
+
+    def picking(self, positions: Sequence[int]) -> Self:
+        """This turn, with only those characters of its `pick` to say or key."""
+        assert self.pick is not None
+        signs = "".join(self.pick.of[(at - 1) % len(self.pick.of)] for at in positions)
+        pick = self.pick.model_copy(update={"of": signs})
+        keys = on_keys(signs) if pick.input == "keys" else None
+        return self.model_copy(update={"pick": pick, "keys": keys})
 
 
 class Echo(Section):

@@ -20,7 +20,7 @@ from ivr.call.attempt import Attempt, AttemptState
 from ivr.call.call import LONGEST_CALL
 from ivr.call.jobs import Utterance
 from ivr.call.line import Caller
-from ivr.dialogue import scoring
+from ivr.dialogue import scoring, wording
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Keyed, Spoke
 from ivr.dialogue.interview import Interview
@@ -52,6 +52,7 @@ class Progress:
     question: Question | None
     decision: Decision | None = None
     command: Command | None = None
+    positions: tuple[int, ...] = ()
 
 
 class _State(BaseModel):
@@ -183,7 +184,13 @@ class _Upload:
     ) -> Progress:
         question = self._interview.question if self._interview and not ending else None
         outcome = ending.outcome if ending else None
-        return Progress(self._id, self._state.attempt.call_id, outcome, question, decision, said)
+        positions = self._interview.positions if self._interview and question else ()
+        if question and positions:
+            said = (question.prompt, *wording.positions(self._dialogue, positions))
+            prompt = question.prompt.model_copy(update={"text": " ".join(one.text for one in said)})
+            question = question.model_copy(update={"prompt": prompt})
+        call_id = self._state.attempt.call_id
+        return Progress(self._id, call_id, outcome, question, decision, said, positions)
 
     def _saved(self) -> bytes:
         self._state.interview = self._interview.state if self._interview else b""

@@ -7,11 +7,12 @@ import pytest
 import yaml
 
 from ivr.dialogue.definition import Dialogue, Outcomes, Policy, Speaker, Webhook
+from ivr.dialogue.identification import Identify
 from ivr.dialogue.loader import load_dialogue
 from ivr.dialogue.lookup.definition import Header, Lookup, OAuth
 from ivr.dialogue.parts import Prompt, Timeouts
 from ivr.dialogue.phrases import Wording
-from ivr.dialogue.steps import Identify, Question
+from ivr.dialogue.steps import Question
 from tests.dialogue.calls import BANK
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "dialogues.md").read_text(encoding="utf-8")

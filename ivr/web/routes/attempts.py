@@ -55,6 +55,8 @@ class Attempt(View):
     """Null until the attempt is over. Only `verified` proves anything."""
     question: Step | None
     """What to ask next, which may be the same again."""
+    positions: list[int]
+    """If the question has `characters`: the places in the value to ask for, counted from 1."""
     decision: Decision | None
     """On the last answer. Null if it was not scored, or if the policy conceals it."""
     command: str | None
@@ -100,6 +102,7 @@ def _view(progress: attempt.Progress) -> Attempt:
         call_id=progress.call_id,
         outcome=progress.outcome,
         question=describe_step(question.field, question) if question else None,
+        positions=list(progress.positions),
         decision=progress.decision,
         command=command.name.lower() if command else None,
     )
