@@ -24,6 +24,8 @@ MAX_RECORDING_SECONDS = 120
 _MAX_RATE = 384_000
 _MAX_FILE_SAMPLES = MAX_RECORDING_SECONDS * 192_000 * 2
 _UNKNOWN_FORMAT = 1  # libsndfile's SF_ERR_UNRECOGNISED_FORMAT.
+_CUT_OFF = "the file is cut off; its header promises more audio"
+_TRACKS_MAY_DIFFER: Seconds = 0.4  # The sound of a video can end before its picture.
 FORMATS = "WAV, FLAC, Ogg, MP3, WebM or M4A, or a file named .ulaw, .alaw, .sln or .gsm"
 # The coding and rate of the files that Asterisk and FreeSWITCH write without a header.
 _HEADERLESS = {
@@ -93,7 +95,7 @@ def _decode(file: BinaryIO, suffix: str) -> tuple[Floats, int]:
         with soundfile.SoundFile(file, **layout) as sound:
             _check_size(sound.frames, sound.channels, sound.samplerate)
             if _is_cut_off(sound):
-                raise AudioError("the file is cut off; its header promises more audio")
+                raise AudioError(_CUT_OFF)
             return sound.read(sound.frames, dtype="float32", always_2d=True), sound.samplerate
     except soundfile.LibsndfileError as error:
         if error.code != _UNKNOWN_FORMAT:
@@ -117,11 +119,16 @@ def _decode_with_ffmpeg(file: BinaryIO) -> tuple[Floats, int]:
         with av.open(file, "r", options={"format_whitelist": "matroska,mov,aac,amr"}) as container:
             if len(container.streams.audio) != 1:
                 raise AudioError(f"expected one audio track, found {len(container.streams.audio)}")
+            if container.streams.audio[0].codec_context is None:  # PyAV would crash on it.
+                raise AudioError("its audio is in an unknown coding")
+            promised = (container.duration or 0) / av.time_base  # Browsers state none.
             for decoded in container.decode(audio=0):
                 for frame in to_planar.resample(decoded):
                     frames, rate = frames + frame.samples, frame.sample_rate
                     _check_size(frames, frame.layout.nb_channels, rate)
                     pieces.append(frame.to_ndarray().T)
+        if frames / rate < promised - _TRACKS_MAY_DIFFER:
+            raise AudioError(_CUT_OFF)
         return np.concatenate(pieces or [np.zeros((0, 1))], dtype=np.float32), rate
     except (av.FFmpegError, ValueError, OSError):
         raise AudioError(f"not readable as audio: expected {FORMATS}") from None

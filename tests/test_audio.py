@@ -70,6 +70,12 @@ def test_what_browsers_and_pbxs_record_is_read(tmp_path, name, container, codec,
     upload = io.BytesIO((tmp_path / name).read_bytes())
     for audio in (read_audio(tmp_path / name), read_audio(upload, name)):
         assert likeness(audio, sweep(SAMPLE_RATE)) > 0.9
+    if container == "webm":
+        whole = upload.getvalue()
+        with pytest.raises(AudioError, match="cut off"):
+            read_audio(io.BytesIO(whole[: len(whole) // 3]), name)
+        with pytest.raises(AudioError, match="unknown coding"):
+            read_audio(io.BytesIO(whole.replace(b"A_OPUS", b"A_OTHR")), name)
 
 
 def test_gsm_frames_without_a_header_are_read(tmp_path):
