@@ -26,6 +26,7 @@ _MAX_FILE_SAMPLES = MAX_RECORDING_SECONDS * 192_000 * 2
 _UNKNOWN_FORMAT = 1  # libsndfile's SF_ERR_UNRECOGNISED_FORMAT.
 _CUT_OFF = "the file is cut off; its header promises more audio"
 _TRACKS_MAY_DIFFER: Seconds = 0.4  # The sound of a video can end before its picture.
+_MAX_PLANES = 6  # PyAV reads past the end of a frame that has eight channels or more.
 FORMATS = "WAV, FLAC, Ogg, MP3, WebM or M4A, or a file named .ulaw, .alaw, .sln or .gsm"
 # The coding and rate of the files that Asterisk and FreeSWITCH write without a header.
 _HEADERLESS = {
@@ -123,6 +124,8 @@ def _decode_with_ffmpeg(file: BinaryIO) -> tuple[Floats, int]:
                 raise AudioError("its audio is in an unknown coding")
             promised = (container.duration or 0) / av.time_base  # Browsers state none.
             for decoded in container.decode(audio=0):
+                if decoded.layout.nb_channels > _MAX_PLANES:
+                    raise AudioError(f"more than the limit of {_MAX_PLANES} channels")
                 for frame in to_planar.resample(decoded):
                     frames, rate = frames + frame.samples, frame.sample_rate
                     _check_size(frames, frame.layout.nb_channels, rate)

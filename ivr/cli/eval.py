@@ -1,6 +1,7 @@
 import resource
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -31,6 +32,7 @@ _ERRORS_SHOWN = 20
 )
 @_options.locale
 @_options.level
+@_options.channel
 def command(
     trials: Path,
     report: Path | None,
@@ -41,6 +43,7 @@ def command(
     apart: tuple[str, ...],
     locale: str,
     level: str,
+    channel: Any,
 ) -> None:
     """Measure misses and false accepts on a table of trials.
 
@@ -61,19 +64,19 @@ def command(
 
     cost = []
     if is_scored(rows):
-        _refuse(f"{trials} is scored already", "folds", "street", "level", "locale")
+        _refuse(f"{trials} is scored already", "folds", "street", "level", "locale", "channel")
         results = [saved_result(row) for row in rows]
     elif "enrol" in rows[0].columns:
         from ivr.training.evaluation.speaker_scoring import score_speakers
 
         _refuse(f"{trials} holds speaker trials", "street", "level", "locale")
-        results = score_speakers(trials, rows, folds)
+        results = score_speakers(trials, rows, folds, channel)
     else:
         from ivr.speech.verdict import Level
         from ivr.training.evaluation.scoring import Scorer
         from ivr.training.evaluation.summary import cost_section
 
-        scorer = Scorer(locale, Level(level), folds)
+        scorer = Scorer(locale, Level(level), folds, channel)
         results = scorer.answers(rows, street=street)
         for error in scorer.errors[:_ERRORS_SHOWN]:
             click.echo(error, err=True)

@@ -21,6 +21,7 @@ def folder(tmp_path_factory):
     write_wav(folder / "zip.wav", speech)
     wide = resample(to_floats(speech), 8000, 44100)
     soundfile.write(folder / "stereo.flac", np.stack([wide, wide / 2], axis=1), 44100)
+    soundfile.write(folder / "call.wav", np.stack([speech * 0, speech], axis=1), 8000)
     write_wav(folder / "silent.wav", np.zeros(8000, np.int16))
     write_wav(folder / "no-samples.wav", np.zeros(0, np.int16))
     write_wav(folder / "long.wav", np.resize(speech, 61 * 8000))
@@ -48,10 +49,19 @@ def test_verify_gives_the_evidence_for_each_phone(ivr, folder, name):
     assert starts == sorted(starts)
 
 
+def test_only_the_chosen_channel_is_heard(ivr, folder):
+    (folder / "sides.csv").write_text("audio,kind,expected\ncall.wav,digits,60614\n")
+    verify = ("verify", "--kind", "digits", "--expected", "60614", folder / "call.wav")
+    for command in (verify, ("score", folder / "sides.csv")):
+        assert "accept" in ivr(*command, "--channel", "right").stdout
+        assert "silent" in ivr(*command, "--channel", "left").stderr
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("silent.wav", "silent"),
+        ("call.wav", "channels differ"),
         ("no-samples.wav", "no audio"),
         ("empty.wav", "not readable"),
         ("text.wav", "not readable"),

@@ -3,14 +3,21 @@
 import datetime
 import re
 import zipfile
+from contextlib import suppress
 
 import openpyxl
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ivr.answers.kinds import make_kind
 from ivr.cli.main import main
+from ivr.store.importing.report import Problems, Remarks
+from ivr.store.importing.rows import customer_rows
 from ivr.store.store import Store
+from ivr.tables import open_table
+from ivr.tables.source import TableError
 
 DIALOGUE = """
 name: shop
@@ -252,3 +259,19 @@ def test_a_small_workbook_cannot_ask_for_endless_work(load, packing, part, befor
             text = plain.read(name).decode()
             big.writestr(name, text.replace(before, added + before) if part in name else text)
     assert cause in load(None, name="big.xlsx")[0]
+
+
+NOTES = st.text('ab 12,;"\n', max_size=6)
+FOOTERS = ["", "Total", "(3 rows affected)", "Printed by Ann, 9 May", "-----", "3"]
+
+
+@given(st.lists(NOTES, min_size=1, max_size=5), st.lists(st.sampled_from(FOOTERS), max_size=1))
+def test_no_customer_is_lost_unseen_in_a_file_that_quotes_nothing(tmp_path_factory, notes, footer):
+    accounts = [f"70010{number}" for number in range(len(notes))]
+    rows = [f"{account},73301,{note}" for account, note in zip(accounts, notes, strict=True)]
+    path = tmp_path_factory.getbasetemp() / "unquoted.csv"
+    path.write_text("\n".join(["account,zip,note", *rows, *footer, ""]))
+    problems = Problems()
+    with suppress(TableError), open_table(path, ["account"]) as table:
+        found = [row["account"] for row in customer_rows(table, 0, Remarks(""), problems)]
+        assert problems.count or set(found) >= set(accounts)

@@ -5,10 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ivr.answers.kind import Kind
-from ivr.audio import Pcm, read_audio
+from ivr.audio import Channel, Pcm, read_audio
 from ivr.errors import IvrError
 from ivr.speech.engine import Engine
 from ivr.speech.hearing import Hearing
@@ -80,14 +81,17 @@ def as_trial(row: Row, locale: str) -> Trial:
 
 
 class Scorer:
-    def __init__(self, locale: str, level: Level, folds: Path | None) -> None:
+    def __init__(
+        self, locale: str, level: Level, folds: Path | None, channel: Channel | None = None
+    ) -> None:
+        self._read = partial(read_audio, channel=channel)
         self._locale, self._level, self._folds = locale, level, folds
         self.answer_seconds: list[float] = []
         self.errors: list[IvrError] = []
 
     def answers(self, rows: Sequence[Row], *, street: bool) -> list[Result]:
         """In the order of the rows, followed by any for the street."""
-        passes: list[tuple[Sequence[Row], Read]] = [(rows, read_audio)]
+        passes: list[tuple[Sequence[Row], Read]] = [(rows, self._read)]
         if street:
             passes.append((street_rows(rows), street_reader(rows[0].folder)))
         results: dict[Row, Result] = {}
