@@ -89,6 +89,7 @@ class Attempt:
         self._voices: dict[str | None, VoiceCheck] = {}
         self._limit = TIME_LIMIT
         self._tested = False
+        self._step = ""  # The question of the last answer that was charged.
         # What the store has not confirmed. It is written with the outcome.
         self._unsaved_turns: list[Turn] = []
         self._unsaved_accepted: tuple[str, ...] | None = None
@@ -197,6 +198,7 @@ class Attempt:
     async def _charge(self, action: actions.Charge) -> events.Charged:
         found = self.state.found
         assert found is not None
+        self._step = action.step
         guess = Guess(
             action.step,
             action.accounts,
@@ -215,17 +217,25 @@ class Attempt:
 
     async def _compare(self, action: actions.Compare, utterance: jobs.Utterance) -> events.Compared:
         values = [claim.value for claim in action.claims]
-        verdicts = await self._backing.speech.run(
+        rulings = await self._backing.speech.run(
             jobs.verify, utterance, action.kind, values, action.level, quick=True
         )
+        self._count_levels(action, rulings)
         judgements = []
-        for claim, (decision, clear) in zip(action.claims, verdicts, strict=True):
+        for claim, (decision, clear, _) in zip(action.claims, rulings, strict=True):
             voice = events.Voice()
             if action.voice != "ignore" and self._voices and utterance.voice:
                 accepted, alone = decision is Decision.ACCEPT, action.voice == "alone"
                 voice = self._voices[claim.account].hear(utterance.voice, accepted, alone)
             judgements.append(events.Judged(decision, clear, voice))
         return events.Compared(tuple(judgements))
+
+    def _count_levels(self, action: actions.Compare, rulings: list[jobs.Ruling]) -> None:
+        """An answer counts once, as accepted where any real account would have accepted it."""
+        real = [one for claim, one in zip(action.claims, rulings, strict=True) if claim.account]
+        if real and self.state.found and not self.state.found.decoy:
+            accepted_at = {level for ruling in real for level in ruling.accepted_at}
+            self._store.levels.count(self._dialogue.name, self._step, action.level, accepted_at)
 
     async def _settle(self, action: actions.Settle) -> None:
         self.note(action.decision)

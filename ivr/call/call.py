@@ -219,7 +219,7 @@ class Call:
 
     async def _verify(self, action: actions.Verify) -> events.Judged:
         claim = (self._utterance(), action.kind, [action.value], action.level)
-        [(decision, clear)] = await self._speech.run(jobs.verify, *claim, quick=True)
+        [(decision, clear, _)] = await self._speech.run(jobs.verify, *claim, quick=True)
         self.timeline.decided(decision)
         return events.Judged(decision, clear)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cache
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -122,19 +122,28 @@ def completes(engine: Engine, start: Hearing, rest: Hearing, kind: Kind) -> bool
     return engine.is_complete(Hearing.join([start, rest]), kind)
 
 
+class Ruling(NamedTuple):
+    """What leaves the worker of a verdict. The score and the evidence stay there."""
+
+    decision: Decision
+    clear: bool
+    accepted_at: frozenset[Level]  # Only for the counters of `store/levels.py`.
+
+
 def verify(
     engine: Engine, utterance: Utterance, kind: Kind, values: Sequence[str], level: Level
-) -> list[tuple[Decision, bool]]:
-    """For each value the decision, and whether the speech was clear. No score leaves the worker."""
-    verdicts = [engine.verify(utterance.hearing, kind, value, level) for value in values]
-    if not utterance.damaged:
-        return [(verdict.decision, verdict.clear) for verdict in verdicts]
-    # What is missing from a consent may have been "I wouldn't say".
-    accepted = Decision.UNSURE if isinstance(kind, PlainYesNo) else Decision.ACCEPT
-    return [
-        (accepted if verdict.decision is Decision.ACCEPT else Decision.UNSURE, False)
-        for verdict in verdicts
-    ]
+) -> list[Ruling]:
+    """One ruling for each value."""
+    rulings = []
+    for value in values:
+        verdict = engine.verify(utterance.hearing, kind, value, level)
+        decision, thresholds = verdict.decision, engine.calibration.levels
+        accepted_at = frozenset(one for one in Level if verdict.score >= thresholds[one])
+        # What is missing from a consent may have been "I wouldn't say".
+        if utterance.damaged and (decision is not Decision.ACCEPT or isinstance(kind, PlainYesNo)):
+            decision = Decision.UNSURE
+        rulings.append(Ruling(decision, verdict.clear and not utterance.damaged, accepted_at))
+    return rulings
 
 
 def read(engine: Engine, hearing: Hearing, kind: Kind) -> str | None:
