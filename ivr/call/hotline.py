@@ -50,7 +50,7 @@ class Hotline:
         self._threads = ThreadPoolExecutor(_STORE_THREADS, "store")
         self._look_up_threads = ThreadPoolExecutor(_LOOK_UP_THREADS, "look-up")
         self._resources = ExitStack()
-        self._store_watch = StoreWatch(store)
+        self.store_watch = StoreWatch(store)
         self._draining = False
 
     async def __aenter__(self) -> Self:
@@ -75,7 +75,7 @@ class Hotline:
         except BaseException as error:
             await self.close()
             raise (error.exceptions[0] if isinstance(error, ExceptionGroup) else error) from None
-        self._store_watch.start()
+        self.store_watch.start()
 
     def answerer(self, dialogue: Dialogue, line: str = "sip") -> Answerer:
         """`line` names the kind of line in the call's record."""
@@ -93,7 +93,7 @@ class Hotline:
 
     def backing(self, dialogue: Dialogue) -> Backing:
         look_ups = self._look_up_threads if dialogue.lookup else self._threads
-        accounts, watch = self.accounts[dialogue.name], self._store_watch
+        accounts, watch = self.accounts[dialogue.name], self.store_watch
         return Backing(dialogue, self.store, accounts, self.speech, watch, self._threads, look_ups)
 
     @property
@@ -119,7 +119,7 @@ class Hotline:
         if self._owns_speech:
             await self.speech.close()
         await self.drain()
-        await self._store_watch.close()
+        await self.store_watch.close()
         await asyncio.to_thread(self._resources.close)
         for threads in (self._threads, self._look_up_threads):
             threads.shutdown(wait=False, cancel_futures=True)
@@ -127,11 +127,11 @@ class Hotline:
     def _fault(self) -> str | None:
         if self._draining:
             return "shutting down"
-        if not self._store_watch.started:
+        if not self.store_watch.started:
             return "starting"
         if not self.speech.pids:
             return "no speech worker"
-        return None if self._store_watch.is_up else "store unreachable"
+        return None if self.store_watch.is_up else "store unreachable"
 
     def _open(self) -> list[Kind]:
         self._resources.enter_context(self.store.housekeeping())

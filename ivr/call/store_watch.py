@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 CHECK_INTERVAL: Seconds = 1.0
 CHECK_LIMIT: Seconds = 8.0
+_MOST_OVERDUE = 100_000
 
 
 async def in_thread(threads: Executor, work: Callable[[], T], limit: Seconds) -> T:
@@ -52,7 +53,8 @@ class StoreWatch:
 
     def retry(self, write: Callable[[], object]) -> None:
         """Repeats this write until it succeeds. No new call is taken meanwhile, so few can wait."""
-        self._overdue.append(write)
+        if len(self._overdue) < _MOST_OVERDUE:
+            self._overdue.append(write)
 
     async def close(self) -> None:
         if self._task:

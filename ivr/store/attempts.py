@@ -199,7 +199,7 @@ def _settle(
     transaction: Transaction, charges: Charges, accepted: Collection[Account], counts: Counts
 ) -> None:
     leg = charges.last_leg
-    if leg.answers[-1].accepted is None:
+    if leg.answers and leg.answers[-1].accepted is None:
         hashes = {_hex(transaction, account) for account in accepted}
         leg.settle(hashes & leg.answers[-1].counted.keys(), counts)
 

@@ -248,7 +248,8 @@ def _close_lost(transaction: Transaction, call: AnyRow) -> None:
     """The call ends at its last sign of life, not when somebody noticed."""
     last_seen = call.started_at + max((turn["at"] for turn in call.turns), default=0)
     if call.outcome_if_lost == Outcome.ERROR:
-        forgive(transaction, call, None)
+        # The caller may have heard the verdict on an answer that was not yet settled.
+        forgive(transaction, call, accepted=())
         last_seen = max(last_seen, call.deadline - ORPHAN_SECONDS)
         _close(transaction, call, Outcome.ERROR, {"reason": "server lost"}, last_seen)
     else:

@@ -121,7 +121,7 @@ class Charges(BaseModel):
     def forgive(self, counts: Counts) -> list[Leg]:
         """After a fault of ours, gives back each leg that had no failed answer, and returns them.
 
-        An answer that was never settled goes back too, since the caller learnt nothing from it.
+        An answer that is not settled by now was never scored, so it goes back too.
         """
         blameless = [leg for leg in self.legs.values() if leg.all_accepted]
         for leg in blameless:

@@ -4,6 +4,8 @@ import sys
 import pytest
 from sqlalchemy import Engine, event
 
+from ivr.store.attempts import Guess
+from ivr.store.calling_numbers import LimitedNumber
 from ivr.store.errors import StoreError
 from tests.store.counting import CountedCall, wrong_call
 from tests.store.together import together
@@ -155,6 +157,34 @@ def test_an_unknown_or_uncounted_call_is_never_verified(open_store, known, accep
     assert all(map(call.answer, accepted))
     with pytest.raises(StoreError):
         call.end("verified")
+
+
+def test_a_killed_server_costs_a_try_only_if_an_answer_may_have_failed(store, open_store, clock):
+    owner, guesser, unsettled = (CountedCall(store, account) for account in "123")
+    assert all(call.answer(accepted=True) for call in (owner, guesser, unsettled))
+    assert guesser.answer()
+    assert unsettled.charge()
+    clock.now += 10 * MINUTE
+    open_store().housekeep()
+    assert [store.attempts.standing(account).calls_left for account in "123"] == [5, 4, 4]
+
+
+def test_an_ended_call_can_score_nothing(store):
+    call = CountedCall(store)
+    call.end("error")
+    with pytest.raises(StoreError, match="not live"):
+        call.charge()
+
+
+def test_parallel_calls_from_one_number_fail_on_no_more_than_its_limit(store, open_store):
+    servers = [store, open_store()]
+
+    def call(index):
+        server = servers[index % 2]
+        guess = Guess("zip", (f"60{index}",), number=LimitedNumber("+14155550177", accounts=3))
+        return server.attempts.charge(CountedCall(server).id, guess).number_limited
+
+    assert together(8, call).count(False) == 3
 
 
 def test_only_the_oldest_unknown_accounts_are_forgotten(store, clock):
