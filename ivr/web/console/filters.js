@@ -11,6 +11,14 @@ const PERIODS = {
   "30d": { title: "Last 30 days", query: { days: 30 } },
 };
 
+let applied = null; // The address that the filters themselves have just set.
+
+/** Makes each filter show what the address says, unless the reader is still typing that. */
+export function showFiltersInForce(page) {
+  if (location.hash !== applied) page.querySelector("form.filters")?.reset();
+  applied = null;
+}
+
 /** A change to any control applies them all, so what has been typed is never dropped. */
 export function filters(page, ...controls) {
   function apply(event) {
@@ -18,7 +26,7 @@ export function filters(page, ...controls) {
     const given = [...new FormData(event.currentTarget)].map(([name, text]) => [name, text.trim()]);
     const query = Object.fromEntries(given);
     if (query.period !== "custom") query.since = query.until = "";
-    location.hash = link(page, query);
+    location.hash = applied = link(page, query);
   }
   // The cross in a search box empties it without a `change` event.
   const oninput = (event) => event.target.type === "search" && !event.target.value && apply(event);

@@ -1,6 +1,7 @@
 // Shows one page, and keeps it up to date without disturbing scroll, focus or typing.
 
 import { h, patch } from "./dom.js";
+import { showFiltersInForce } from "./filters.js";
 import { label, moment } from "./format.js";
 import { empty, link, warning } from "./parts.js";
 import { check, isLost, now } from "./session.js";
@@ -30,8 +31,7 @@ export class View {
     this.query = query;
     this.#data = this.#error = undefined;
     this.draw();
-    // Each filter now shows what the address says, which is what is in force.
-    this.#main.querySelector("form.filters")?.reset();
+    showFiltersInForce(this.#main);
     this.refresh();
   }
 

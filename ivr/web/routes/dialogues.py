@@ -45,6 +45,8 @@ class Dialogue(View):
     identify: Step
     header: str | None
     calling_number: str | None
+    parts: list[Step]
+    """What is asked in place of `identify`, for an account in parts."""
     search: list[Step]
     """What finds the account of a caller who does not know its number."""
     questions: list[Step]
@@ -85,7 +87,8 @@ def _outline(dialogue: definition.Dialogue) -> Dialogue:
         identify=describe_step("account", dialogue.identify),
         header=dialogue.identify.header,
         calling_number=dialogue.identify.calling_number,
-        search=[describe_step(one.field, one) for one in getattr(dialogue.identify, "search", ())],
+        parts=[describe_step(part.field, part) for part in dialogue.identify.parts],
+        search=[describe_step(step.field, step) for step in dialogue.identify.search],
         questions=[describe_step(question.field, question) for question in dialogue.questions],
         policy=Policy(rule=policy.rule, ask=dialogue.ask, order=policy.order, need=policy.need),
         speaker=speaker.mode if speaker else None,

@@ -106,6 +106,13 @@ def test_every_filter_in_force_is_shown_and_none_that_is_typed_is_dropped(page, 
     page.go_back()
     expect(search).to_have_value(account)
 
+    page.get_by_role("combobox", name="Period").select_option("custom")
+    page.get_by_label("From").press_sequentially("03012127")
+    page.keyboard.press("Tab")
+    page.keyboard.type("0930A")
+    expect(page).to_have_url(re.compile("since=2127-03-01T09%3A30"))
+    expect(main).to_contain_text("No calls match")
+
     go(page, "calls?dialogue=retired")
     expect(page.get_by_role("combobox", name="Dialogue")).to_have_value("retired")
     go(page, "calls?outcome=nonsense")

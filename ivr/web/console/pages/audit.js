@@ -49,7 +49,9 @@ export function auditPage(view) {
 
 function describe([name, value]) {
   if (name === "changed") return value ? null : "Nothing changed";
-  return `${label(name)}: ${Array.isArray(value) ? value.join(", ") : value}`;
+  if (name === "what") return label(value);
+  if (typeof value === "boolean") return `${label(name)}: ${value ? "yes" : "no"}`;
+  return `${label(name)}: ${[value].flat().join(", ")}`;
 }
 
 const entryTable = (entries) =>
@@ -61,7 +63,10 @@ const entryTable = (entries) =>
       label(entry.via),
       h("strong", label(entry.action)),
       entry.account ? accountLink(entry.account) : h("span.faint", "–"),
-      h("bdi.faint", Object.entries(entry.details).map(describe).filter(Boolean).join(" · ")),
+      h(
+        "bdi.faint.wrapping",
+        Object.entries(entry.details).map(describe).filter(Boolean).join(" · "),
+      ),
     ]),
     entries.map(({ serial }) => serial),
   );

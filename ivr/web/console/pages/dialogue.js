@@ -124,7 +124,7 @@ const group = (symbol, title, about, steps) =>
   h("div.box.group", h("h2", icon(symbol), title), about && h("p", about), h("ul.stack", steps));
 
 function diagram(dialogue, statistics, callsLink) {
-  const { policy, speaker, challenge, identify } = dialogue;
+  const { policy, speaker, challenge, identify, parts } = dialogue;
   const steps = new Steps(statistics);
 
   function ending(outcome) {
@@ -154,20 +154,19 @@ function diagram(dialogue, statistics, callsLink) {
 
   const branch = (cause, outcome) => h("div.branch", h("span.edge", cause), ending(outcome));
   const total = h("small", plural(sum(Object.values(statistics.outcomes)), "call"));
-  const identifyTags = stepTags(
-    identify,
+  const otherWays = [
     dialogue.header && `Header ${dialogue.header}`,
     dialogue.calling_number && "Calling number",
     dialogue.lookup && "Look-up by HTTP",
-  );
+  ];
+  const asking = (step, ...more) =>
+    steps.box(step.field, label(step.field), quote(step.prompt), stepTags(step, ...more));
   const menu = steps.recorded("menu");
   const finding = [
     steps.recorded("this_number"),
-    steps.box("account", "Account", quote(identify.prompt), identifyTags),
+    (parts.length ? parts : [identify]).map((step) => asking(step, ...otherWays)),
     steps.recorded("read_back"),
-    dialogue.search.map((step) =>
-      steps.box(step.field, label(step.field), quote(step.prompt), stepTags(step, "Search")),
-    ),
+    dialogue.search.map((step) => asking(step, "Search")),
   ];
   const questions = dialogue.questions.map(question);
   const voice = speaker && [steps.recorded("challenge"), steps.recorded("consent")];

@@ -32,7 +32,7 @@ export const overviewPage = () => ({
         ? [
             h("div.split.wide-left", overTime(statistics), outcomes(statistics, callsLink)),
             h("div.split", reasons(statistics, callsLink), stumbles(statistics)),
-            h("div.split", causes(statistics), delays(statistics)),
+            h("div.split.wide-left", causes(statistics), delays(statistics)),
             levels(statistics),
           ]
         : card("No calls in this period", "", empty("The charts fill as calls end. ", firstCall())),
