@@ -120,6 +120,7 @@ def test_a_cell_may_have_several_lines(load):
         (f'{HEADER[:-1]},note\n{ANN[:-1]},"tall\n{BOB[:-1]}"\n', "row 2.*stray quote"),
         (HEADER + ANN + BOB[:-4], "row 3: the file ends in the middle"),
         (f"{HEADER}{ANN}{BOB}2,,76602,\n", "row 4.*count of the rows"),
+        ("name,zip,account\nAnn Lee,73301,410233\nBob Day,03301,\n", "row 3.*no account"),
         (f"{HEADER}{ANN}Closed accounts\n{BOB}", "row 3.*only text"),
         (f"{HEADER}{ANN}account,zip,birth_date,phone\n", "row 3.*another table"),
         (f"{HEADER}{ANN}{BOB.replace(',', ';')}", "row 3"),

@@ -65,9 +65,9 @@ def _is_text(row: Row, place: int) -> bool:
     first, *others = (cell.strip() for cell in row.cells)
     if not _WORDS.search(first) or re.match(rf"{_ACCOUNT.pattern}[;,|\t]", first):
         return False
-    if place == 0 and " " not in first and ":" not in first:  # It may be a user name.
-        return bool(first) and not any(others)
-    return bool(first) and not any(others[1:]) and not (place and _ACCOUNT.match(row.cells[place]))
+    # One word in the account's column may be a user name.
+    may_be_split = place == 0 and (" " in first or ":" in first)
+    return bool(first) and not any(others[1:] if may_be_split else others)
 
 
 def _holds_rows(row: Row, place: int, separator: str) -> bool:
