@@ -13,7 +13,7 @@ from ivr.audio import Seconds
 from ivr.call import jobs
 from ivr.call.attempt import Attempt, AttemptState, Backing
 from ivr.call.call import Call, Services
-from ivr.call.line import Answerer, Line
+from ivr.call.line import MAX_EXTERNAL_ID_LENGTH, Answerer, Line
 from ivr.call.prompts import Prompts
 from ivr.call.store_watch import StoreWatch
 from ivr.call.throttle import Throttle
@@ -84,6 +84,9 @@ class Hotline:
     def answer(self, dialogue: Dialogue, line_name: str, line: Line) -> Call:
         call_id = new_call_id()
         state = AttemptState.new(call_id, line_name, line.caller, self.store.vault.clock())
+        if dialogue.external_id and not state.external_id:
+            named = line.caller.headers.get(dialogue.external_id.lower(), "")
+            state.external_id = named[:MAX_EXTERNAL_ID_LENGTH]
         attempt = Attempt(self.backing(dialogue), state)
         watch = partial(self._tell, call_id)
         services = Services(dialogue, self._prompts[dialogue.name], self.speech, attempt, watch)

@@ -1,6 +1,7 @@
 """A dialogue file as typed objects. `rules.py` checks how its parts fit together."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
@@ -9,6 +10,7 @@ from ivr.answers.kind import Kind, Locale
 from ivr.dialogue.identification import Identify
 from ivr.dialogue.lookup.definition import Lookup
 from ivr.dialogue.parts import (
+    HeaderName,
     OneOrMore,
     Prompt,
     Scalar,
@@ -66,6 +68,19 @@ class Outcomes(Section):
     inconclusive: Closing = Closing()
     locked: Closing = Closing()
     error: Closing = Closing()
+
+
+class ReturnTo(Section):
+    """Lets a trusted SIP peer say where a call goes, such as back to the agent who sent it."""
+
+    header: HeaderName
+    """The SIP header that holds the address."""
+    allowed: OneOrMore[Target] = Field(min_length=1)
+    """The addresses that it may hold. Any other is ignored."""
+
+    def target(self, headers: Mapping[str, str]) -> str | None:
+        named = headers.get(self.header.lower(), "").strip().removeprefix("<").removesuffix(">")
+        return named if named in self.allowed else None
 
 
 class Speaker(Section):
@@ -147,6 +162,9 @@ class Dialogue(Section):
     """Where callers go who ask for a person or are not verified."""
     fallback: Target | None = None
     """A second place to try if a transfer fails."""
+    return_to: ReturnTo | None = None
+    external_id: HeaderName | None = None
+    """A SIP header that holds your own id for the call. It is read from trusted peers only."""
     speaker: Speaker | None = None
     lookup: Lookup | None = None
     webhook: Webhook | None = None

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import product
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,7 +10,7 @@ from ivr.answers.code import Code
 from ivr.answers.kind import InvalidFormat, Kind
 from ivr.answers.kinds import FORMAT_KEYS, make_kind
 from ivr.dialogue import phrases
-from ivr.dialogue.parts import Prompt, Word
+from ivr.dialogue.parts import HeaderName, Prompt, Word
 from ivr.dialogue.steps import FieldName, Step
 
 MAX_PARTS = 4
@@ -62,7 +62,7 @@ class Identify(Step):
     """Asks for the account number."""
     parts: tuple[AccountPart, ...] = Field(default=(), max_length=MAX_PARTS)
     """For an account that is asked for in pieces, each with its own prompt."""
-    header: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", max_length=64)] | None = None
+    header: HeaderName | None = None
     """A SIP header that holds the account number. It is read from trusted peers only."""
     calling_number: FieldName | None = None
     """The profile's field that holds the number which its owner calls from."""

@@ -4,11 +4,9 @@ The call is written as one generator, so that it reads in the order that a calle
 """
 
 from collections.abc import Mapping
-from secrets import SystemRandom
-from string import digits
 from typing import Literal
 
-from ivr.dialogue import fusion, scoring, wording
+from ivr.dialogue import scoring, wording
 from ivr.dialogue.actions import (
     Action,
     AwaitCorrection,
@@ -19,6 +17,7 @@ from ivr.dialogue.actions import (
     Settle,
     Transfer,
 )
+from ivr.dialogue.challenge import Challenge
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Candidate, Corrected, Done, Event, HungUp, Spoke, Voice, Voiceprint
 from ivr.dialogue.identify import identify
@@ -29,8 +28,6 @@ from ivr.dialogue.turns import BROKEN, WANTS_AGENT, YES, Asking, Flow, Stop, Tur
 from ivr.speech.verdict import Decision
 from ivr.store.queries import Query
 from ivr.store.records import Outcome
-
-_CHALLENGE_FAILED = Ending(Outcome.REJECTED, "challenge_failed")
 
 
 class Machine:
@@ -49,6 +46,7 @@ class Machine:
         self._interview: Interview | None = None
         self._stopped: Ending | None = None
         self._may_correct = True  # Once in a call.
+        self._return_to = dialogue.return_to and dialogue.return_to.target(headers or {})
         self._flow = self._call(number, headers or {}, account)
 
     def start(self) -> Action:
@@ -82,10 +80,9 @@ class Machine:
             asking = self._asking(interview)
             while interview.question is question:
                 yield from self._try(interview, asking)
-        speaker, ending = self._dialogue.speaker, scoring.leg_ending(interview) or BROKEN
-        if speaker and speaker.challenge and interview.challenge_due:
-            return (yield from self._challenge(interview, speaker.challenge)) or ending
-        return ending
+        if challenge := Challenge.if_due(self._dialogue, interview):
+            return (yield from self._challenge(interview, challenge))
+        return scoring.leg_ending(interview) or BROKEN
 
     def _asking(self, interview: Interview) -> Asking:
         question = interview.question
@@ -136,30 +133,14 @@ class Machine:
             return (words.consent,)
         return (wording.outcome(self._dialogue, ending.outcome),)
 
-    def _challenge(self, interview: Interview, length: int) -> Flow[Ending | None]:
-        """None if it went unanswered. Its voice is judged alone: the rest may be a recording."""
-        assert interview.owner is not None
-        value = "".join(SystemRandom().sample(digits, length))
-        values = {interview.owner.account: value}
-        step = wording.challenge(self._dialogue, length)
-        asking = Asking(scoring.CHALLENGE, step, after=wording.digits(self._dialogue, value))
-        for tries in range(step.tries):
-            reply = yield from self._turns.take(asking, tries)
-            if not isinstance(reply, Heard):
-                judged, accepted = yield from scoring.score(
-                    interview.found, asking.name, step, reply, values, [value], "alone"
-                )
-                yield from expect(Settle(asking.name, judged.decision, tuple(accepted)), Done)
-                if judged.decision is Decision.ACCEPT:
-                    self._voice = judged.voice
-                    return fusion.require_match(judged.voice)
-                if judged.decision is Decision.REJECT:
-                    return _CHALLENGE_FAILED
-            if reply is Heard.DONT_KNOW:
-                break
-            if tries + 1 < step.tries:
-                self._turns.apologise(reply)
-        return None
+    def _challenge(self, interview: Interview, challenge: Challenge) -> Flow[Ending]:
+        asking = challenge.asking(self._dialogue)
+        while True:
+            reply = yield from self._turns.take(asking, challenge.tries)
+            if ending := (yield from challenge.answer(self._dialogue, interview, reply)):
+                self._voice = challenge.voice or self._voice
+                return ending
+            self._turns.apologise(reply)
 
     def _learn_voice(self, owner: Candidate) -> Flow[None]:
         if not self._dialogue.speaker:
@@ -199,11 +180,10 @@ class Machine:
             target = dialogue.agent if ending == WANTS_AGENT else target or dialogue.agent
         elif ending == scoring.NUMBER_LIMITED:
             target = dialogue.agent or target
-        if target:
-            attempts = [(target, words.connecting), (dialogue.fallback, words.trying_fallback)]
-            for address, notice in attempts:
-                if address is None:
-                    continue
+        if first := self._return_to or target:
+            addresses = dict.fromkeys(filter(None, (first, target, dialogue.fallback)))
+            for address in addresses:
+                notice = words.connecting if address == first else words.trying_fallback
                 if isinstance((yield Say((*prompts, notice))), HungUp):
                     return
                 if isinstance((yield Transfer(address, ending.outcome)), Done | HungUp):

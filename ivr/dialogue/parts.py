@@ -86,6 +86,7 @@ Word = Annotated[T, BeforeValidator(_word)]
 Scalar = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 KindName = Word[Annotated[str, AfterValidator(_known_kind), WithJsonSchema({"enum": list(KINDS)})]]
 Target = Annotated[str, AfterValidator(_target)]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", max_length=64)]
 Url = Annotated[str, AfterValidator(private_url)]
 Variable = Annotated[str, AfterValidator(_variable)]
 

@@ -106,9 +106,9 @@ def all_prompts(dialogue: Dialogue) -> set[Prompt]:
         prompts.add(dialogue.greeting)
     if not dialogue.agent:
         prompts.add(words.no_agent)
-    if any(dialogue.closing(name).transfer for name in phrases.OUTCOMES):
+    if dialogue.return_to or any(dialogue.closing(name).transfer for name in phrases.OUTCOMES):
         prompts |= {words.connecting, words.transfer_failed, words.call_again}
-        if dialogue.fallback:
+        if dialogue.fallback or dialogue.return_to:
             prompts.add(words.trying_fallback)
     if dialogue.identify.calling_number or dialogue.identify.search:
         prompts.add(words.another_way)

@@ -78,7 +78,7 @@ def test_under_require_both_right_answers_are_not_enough(bank):
 
 def test_a_replayed_call_fails_the_challenge(bank, monkeypatch):
     def challenge(seed):
-        monkeypatch.setattr("ivr.dialogue.machine.SystemRandom", lambda: Random(seed))
+        monkeypatch.setattr("ivr.dialogue.challenge.SystemRandom", lambda: Random(seed))
         words = " ".join(NAMES[int(digit)] for digit in Random(seed).sample(digits, 6))
         return {"say": words, "to": "challenge"}
 
