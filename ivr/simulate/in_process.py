@@ -117,6 +117,15 @@ def stocked_hotline(
     speech: SpeechPool,
     replies: tuple[StatedReply, ...] | None = None,
 ) -> Hotline:
+    return Hotline([stocked_dialogue(dialogue_file, profiles, store, replies)], store, speech)
+
+
+def stocked_dialogue(
+    dialogue_file: Path,
+    profiles: Path | None,
+    store: Store,
+    replies: tuple[StatedReply, ...] | None,
+) -> Dialogue:
     """Fills the store from the profiles, or else from any profiles.csv beside the dialogue.
 
     With `replies`, those answer the dialogue's look-up in place of its server.
@@ -132,4 +141,4 @@ def stocked_hotline(
         import_profiles(store, profiles, table_expectations(dialogue))
     elif not dialogue.lookup:
         raise IvrError(f"there is no {profiles}: name a table with the scenario's key 'profiles'")
-    return Hotline([dialogue], store, speech)
+    return dialogue

@@ -32,6 +32,7 @@ class Action(StrEnum):
     BACKUP = "backup"
     RESTORE = "restore"
     RETENTION = "retention"
+    WEBHOOKS_RESUME = "webhooks_resume"
 
 
 @dataclass(frozen=True)

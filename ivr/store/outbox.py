@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, func, select, update
 
+from ivr.store.audit import record
+from ivr.store.audit_entries import Action
 from ivr.store.calls import read_call
 from ivr.store.records import CallRecord
 from ivr.store.schema import calls, gone_webhooks, outbox
@@ -72,7 +74,9 @@ class Outbox:
     def resume(self) -> int:
         """Forgets which addresses are gone, and returns how many were."""
         with self._vault.write() as transaction:
-            return transaction.execute(delete(gone_webhooks)).rowcount
+            resumed = transaction.execute(delete(gone_webhooks)).rowcount
+            record(transaction, Action.WEBHOOKS_RESUME, changed=resumed > 0)
+            return resumed
 
     def count(self) -> int:
         with self._vault.read() as transaction:

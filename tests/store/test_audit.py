@@ -50,6 +50,7 @@ AUDITED = [
     ("keys rotate", [], "key_rotate", None),
     ("retention", ["30"], "retention", None),
     ("retention", ["--audit", "400"], "retention", None),
+    ("webhooks resume", [], "webhooks_resume", None),
     ("backup", ["backup.db"], "backup", None),
     ("restore", ["backup.db", "--replace"], "restore", None),
     ("profiles erase", ["123456"], "erase", None),
