@@ -114,6 +114,8 @@ class Attempt:
                 return await self._compare(action, utterance)
             case actions.Settle():
                 await self._settle(action)
+            case actions.CountMiss():
+                await self.run(partial(self._count_miss, self._guess(action)))
             case actions.Conclude():
                 await self._conclude(action)
             case actions.LearnVoice():
@@ -195,11 +197,11 @@ class Attempt:
                 self._voices[account] = VoiceCheck(self.state.call_id, self._store, speaker)
                 self._voices[account].open(account or found.sought)
 
-    async def _charge(self, action: actions.Charge) -> events.Charged:
+    def _guess(self, action: actions.Charge | actions.CountMiss) -> Guess:
         found = self.state.found
         assert found is not None
         self._step = action.step
-        guess = Guess(
+        return Guess(
             action.step,
             action.accounts,
             known=not found.decoy,
@@ -208,6 +210,13 @@ class Attempt:
             sought=found.sought,
             number=self._number,
         )
+
+    def _count_miss(self, guess: Guess) -> None:
+        self._store.attempts.charge(self.state.call_id, guess)
+        self._store.attempts.settle(self.state.call_id, accepted=())
+
+    async def _charge(self, action: actions.Charge) -> events.Charged:
+        guess = self._guess(action)
         self.decision = Outcome.ERROR
         admission = await self.run(partial(self._store.attempts.charge, self.state.call_id, guess))
         self._tested = bool(admission.accounts)

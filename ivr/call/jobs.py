@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ivr.answers.commands import Command
+from ivr.answers.date import Date
+from ivr.answers.heard_dates import heard_date
 from ivr.answers.kind import Kind
 from ivr.answers.yes_no import PlainYesNo
 from ivr.audio import Pcm, Seconds
@@ -147,6 +149,8 @@ def verify(
 
 
 def read(engine: Engine, hearing: Hearing, kind: Kind) -> str | None:
+    if isinstance(kind, Date):
+        return heard_date(engine.value_words(hearing, kind), kind.locale)
     return engine.read(hearing, kind)
 
 

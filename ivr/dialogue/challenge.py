@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ivr.dialogue import fusion, scoring, wording
 from ivr.dialogue.actions import Settle
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.events import Done, Keyed, Spoke, Voice
+from ivr.dialogue.events import Done, Keyed, Match, Spoke, Voice
 from ivr.dialogue.interview import Interview
 from ivr.dialogue.policies import Ending, Heard
 from ivr.dialogue.turns import BROKEN, Asking, Flow, expect
@@ -51,6 +51,8 @@ class Challenge(BaseModel):
             yield from expect(Settle(asking.name, judged.decision, tuple(accepted)), Done)
             if judged.decision is Decision.ACCEPT:
                 self.voice = judged.voice
+                if judged.voice.match is Match.MISMATCH:
+                    yield from scoring.count_mismatch([*values])
                 return fusion.require_match(judged.voice)
             if judged.decision is Decision.REJECT:
                 return _FAILED

@@ -20,13 +20,14 @@ from ivr.dialogue.actions import (
 from ivr.dialogue.challenge import Challenge
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Candidate, Corrected, Done, Event, HungUp, Spoke, Voice, Voiceprint
-from ivr.dialogue.identify import identify
+from ivr.dialogue.identify import ask_for_account, identify
 from ivr.dialogue.interview import Interview
 from ivr.dialogue.parts import Prompt
-from ivr.dialogue.policies import Ending, Heard
+from ivr.dialogue.policies import Ending, Heard, conceals
 from ivr.dialogue.turns import BROKEN, WANTS_AGENT, YES, Asking, Flow, Stop, Turns, expect
 from ivr.speech.verdict import Decision
-from ivr.store.queries import Query
+from ivr.store.counts import MISSES_IN_A_CALL
+from ivr.store.queries import ByNumber, Query
 from ivr.store.records import Outcome
 
 
@@ -44,6 +45,7 @@ class Machine:
         self._turns = Turns(dialogue)
         self._voice = Voice()
         self._interview: Interview | None = None
+        self._by_number = False  # Whether this leg's accounts were found by the calling number.
         self._stopped: Ending | None = None
         self._may_correct = True  # Once in a call.
         self._return_to = dialogue.return_to and dialogue.return_to.target(headers or {})
@@ -59,6 +61,10 @@ class Machine:
         try:
             query = yield from identify(self._dialogue, self._turns, number, headers, account)
             ending = yield from self._leg(query)
+            if self._goes_on(ending):
+                self._turns.lead_with(self._dialogue.wording.another_way)
+                if second := (yield from ask_for_account(self._dialogue, self._turns)):
+                    ending = yield from self._leg(second)
             owner = self._interview and self._interview.owner
             if owner and ending.outcome is Outcome.VERIFIED:
                 yield from self._learn_voice(owner)
@@ -74,12 +80,14 @@ class Machine:
 
     def _leg(self, query: Query) -> Flow[Ending]:
         """Looks the query up, and questions the caller about what it found."""
+        self._by_number, self._voice = isinstance(query, ByNumber), Voice()
         misses = self._interview.misses if self._interview else 0
         self._interview = interview = yield from scoring.begin_leg(self._dialogue, query, misses)
         while question := interview.question:
             asking = self._asking(interview)
             while interview.question is question:
                 yield from self._try(interview, asking)
+        yield from scoring.count_mismatch(interview.doubted)
         if challenge := Challenge.if_due(self._dialogue, interview):
             return (yield from self._challenge(interview, challenge))
         return scoring.leg_ending(interview) or BROKEN
@@ -131,7 +139,15 @@ class Machine:
             return (words.challenge,)
         if interview.owner and self._asks_consent(interview.owner, interview.voice):
             return (words.consent,)
+        if self._goes_on(ending):
+            return (words.another_way,)
         return (wording.outcome(self._dialogue, ending.outcome),)
+
+    def _goes_on(self, ending: Ending) -> bool:
+        """A call that fails under its calling number is asked for the account."""
+        if not (self._by_number and self._interview) or ending.outcome is Outcome.VERIFIED:
+            return False
+        return conceals(self._dialogue.policy) or self._interview.misses < MISSES_IN_A_CALL
 
     def _challenge(self, interview: Interview, challenge: Challenge) -> Flow[Ending]:
         asking = challenge.asking(self._dialogue)

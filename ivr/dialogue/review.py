@@ -17,6 +17,7 @@ from ivr.dialogue.loader import build
 from ivr.dialogue.policies import guess_chance
 from ivr.dialogue.problems import Place, Problem
 from ivr.dialogue.prompt_review import prompt_warnings
+from ivr.dialogue.sharing import Sharing
 from ivr.dialogue.wording import all_prompts
 from ivr.errors import IvrError
 from ivr.store.profiles import Profile
@@ -51,11 +52,13 @@ class Review:
         self.warnings: list[Problem] = []
         self.notes: list[str] = []
         self._values: dict[str, ValueCounts] = defaultdict(ValueCounts)
+        self._sharing = Sharing(self.dialogue)
         self._check_recordings()
         for text, message in prompt_warnings(self.dialogue):
             self._warn(self._document.find(text), message)
         self._check_secrets()
         self._check_profiles(profiles)
+        self._check_sharing()
         self._check_guessing()
         self._describe_endings()
 
@@ -106,6 +109,7 @@ class Review:
                 strays.add(profile.account)
                 continue
             count += 1
+            self._sharing.add(profile)
             usable = set(remote)
             for name, kind in stored.items():
                 try:
@@ -163,6 +167,11 @@ class Review:
     def _can_pass(self, fields: frozenset[str]) -> bool:
         return can_pass(self.dialogue, Candidate("", dict.fromkeys(fields, "")))
 
+    def _check_sharing(self) -> None:
+        self.notes += self._sharing.notes()
+        for place, message in self._sharing.warnings():
+            self._warn(place, message)
+
     def _check_guessing(self) -> None:
         chances = {}
         for index, question in enumerate(self.dialogue.questions):
@@ -182,9 +191,12 @@ class Review:
                 and 1 in (question.kind.key_lengths() or ())
             ):
                 self._warn(("questions", index), "a keyed 0 asks for an agent: ask for more digits")
-        chance = chance_of_passing(self.dialogue, chances)
+        accounts = self._sharing.accounts_per_call
+        chance = min(1.0, accounts * chance_of_passing(self.dialogue, chances))
         odds = f"about 1 call in {float(f'{1 / chance:.2g}'):,.0f}" if chance > 1e-9 else None
         self.notes.append(f"A stranger who guesses passes {odds or 'under 1 call in a billion'}.")
+        if accounts > 1:
+            self.notes.append(f"That allows for one call being tested on {accounts} accounts.")
         if chance > EASY_TO_GUESS:
             self._warn(("questions",), "this is easy to guess: ask more or harder questions")
 

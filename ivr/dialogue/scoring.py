@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal
 
-from ivr.dialogue.actions import Charge, Claim, Compare, Conclude, LookUp, Settle
+from ivr.dialogue.actions import Charge, Claim, Compare, Conclude, CountMiss, LookUp, Settle
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Charged, Compared, Done, Found, Judged, Keyed, Match, Spoke, Voice
 from ivr.dialogue.interview import Interview
@@ -37,6 +37,8 @@ def answer(dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed) -> Fl
     """Scores an answer to the question in hand, and moves the interview on."""
     settlement = yield from answer_unsettled(dialogue, interview, reply)
     yield from expect(settlement, Done)
+    if interview.ending:
+        yield from count_mismatch(interview.doubted)
     return settlement.decision
 
 
@@ -100,6 +102,12 @@ def _not_accepted(judgements: Sequence[Judged]) -> Judged:
             return judged
     first = judgements[0]
     return replace(first, decision=Decision.REJECT if first.clear else Decision.UNSURE)
+
+
+def count_mismatch(accounts: Sequence[str]) -> Flow[None]:
+    """A voice that did not match counts like a missed answer, which only a match can clear."""
+    if accounts:
+        yield from expect(CountMiss(CHALLENGE, tuple(accounts)), Done)
 
 
 def conclusion(ending: Ending, interview: Interview | None, voice: Voice | None = None) -> Conclude:

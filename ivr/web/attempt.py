@@ -3,6 +3,7 @@
 Between two requests it lives in the store, where only one request at a time can take it.
 """
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,20 +11,20 @@ from dataclasses import dataclass
 from functools import partial
 
 from fastapi import HTTPException
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from ivr.answers.commands import Command
 from ivr.answers.kind import InvalidValue
 from ivr.audio import AudioError
 from ivr.call import metrics
-from ivr.call.attempt import Attempt, AttemptState
+from ivr.call.attempt import TIME_LIMIT, Attempt, AttemptState
 from ivr.call.call import LONGEST_CALL
 from ivr.call.jobs import Utterance
 from ivr.call.line import Caller
 from ivr.dialogue import scoring, wording
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Keyed, Spoke
-from ivr.dialogue.interview import Interview
+from ivr.dialogue.interview import Interview, StaleAttempt
 from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.policies import Ending, Heard, conceals
 from ivr.dialogue.steps import Question
@@ -33,6 +34,7 @@ from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
 from ivr.store.queries import ByAccount
 from ivr.store.records import Outcome, Turn, new_call_id
+from ivr.store.store import Store
 from ivr.web import jobs
 from ivr.web.backend import Backend
 
@@ -78,6 +80,8 @@ async def begin(backend: Backend, dialogue_name: str | None, caller: Caller) -> 
 
 
 async def answer(backend: Backend, attempt_id: str, field: str, given: Answer) -> Progress:
+    if backend.hotline.store_watch.is_up:
+        backend.check_room()
     upload = await _take(backend, attempt_id)
     async with upload.ending_on_failure():
         return await upload.answer(field, given)
@@ -100,10 +104,29 @@ def _as_on_a_call(dialogue: Dialogue, account: str) -> str:
 
 
 async def _take(backend: Backend, attempt_id: str) -> "_Upload":
-    state = await backend.run(backend.store.uploads.take, attempt_id)
+    """If the store fails, the attempt ends in `error` once it is back, as a call would."""
+    store, watch = backend.store, backend.hotline.store_watch
+    try:
+        if not watch.is_up:
+            raise StoreError("The store takes no writes now.")
+        async with asyncio.timeout(TIME_LIMIT):
+            state = await backend.run(store.uploads.take, attempt_id)
+    except (StoreError, TimeoutError) as error:
+        watch.retry(partial(_end_in_error, store, attempt_id))
+        raise StoreError(str(error) or "The store gave no answer.") from None
     if state is None:
         raise HTTPException(404, "The attempt is unknown, over, or busy with another request.")
-    return _Upload(backend, attempt_id, _State.model_validate_json(state))
+    try:
+        return _Upload(backend, attempt_id, _State.model_validate_json(state))
+    except ValidationError:
+        raise StaleAttempt("an older release began this attempt: start a new one") from None
+
+
+def _end_in_error(store: Store, attempt_id: str) -> None:
+    if state := store.uploads.read(attempt_id):
+        call_id = _State.model_validate_json(state).attempt.call_id
+        store.calls.finish(call_id, BROKEN.outcome, {"reason": BROKEN.reason}, accepted=())
+        store.uploads.delete(attempt_id)
 
 
 class _Upload:
