@@ -20,9 +20,11 @@ from random import Random
 
 from sqlalchemy import insert
 
+from ivr.answers.kinds import make_kind
 from ivr.store.attempts import Guess
+from ivr.store.index import Search
 from ivr.store.keys import new_key
-from ivr.store.queries import ByNumber
+from ivr.store.queries import ByNumber, BySearch
 from ivr.store.records import Outcome, Turn, new_call_id
 from ivr.store.schema import calls
 from ivr.store.store import Store
@@ -147,12 +149,21 @@ def time_reading(store: Store, rows: int) -> None:
         profiles = store.profiles
         return store.attempts.standing(wanted), profiles.get(wanted), profiles.model_for(wanted)
 
+    search = Search({"zip": make_kind("digits", length=5), "birth_date": make_kind("date")})
+    start = time.perf_counter()
+    store.finder.prepare(search)
+    print(f"indexing for a new search: {time.perf_counter() - start:.1f} s")
+    queries = [search.query_for(store.profiles.get(account(pick(n)))) for n in range(300)]
+    nobody = BySearch({"zip": "00601", "birth_date": "1921-03-04"})
+
     page = store.calls.page
     jobs: dict[str, Callable[[int], object]] = {
         "a profile": lambda n: store.profiles.get(account(pick(n))),
         "a profile by calling number": lambda n: store.finder.by_number(
             ByNumber("phone", phone(pick(n)))
         ),
+        "a profile by a search": lambda n: store.finder.by_search(search, queries[n]),
+        "a search that finds nobody": lambda _: store.finder.by_search(search, nobody),
         "all that a call reads, known account": lambda n: identify(account(pick(n))),
         "all that a call reads, unknown account": lambda n: identify(account(rows + n)),
         "50 calls": lambda n: page(before=pick(n) + 100),
