@@ -121,7 +121,9 @@ def add_calls(store: Store, count: int) -> None:
         store.calls.add_turn(call_id, Turn(5.0 * turn, field, "voice", "accept", 0.3 + turn / 8))
     store.calls.finish(call_id, Outcome.VERIFIED)
     with store.vault.read() as transaction:
-        model = dict(transaction.execute(calls.select()).mappings().one())
+        model = dict(
+            transaction.execute(calls.select().where(calls.c.id == call_id)).mappings().one()
+        )
         cipher = transaction.cipher
     del model["serial"]
     caller = {"number": "", "display_name": ""}
