@@ -1,6 +1,7 @@
 """The voice in one call: evidence that builds up over its answers, and what the print learns."""
 
 import logging
+from base64 import b64decode, b64encode
 
 from ivr.dialogue.definition import Speaker
 from ivr.dialogue.events import Match, Voice
@@ -38,6 +39,17 @@ class VoiceCheck:
             log.warning("the voiceprint is from another model: see `ivr speaker delete --outdated`")
         elif stored:
             self._owner = _opened(stored).voice
+
+    @property
+    def saved(self) -> str | None:
+        """The accepted speech so far, for the next request of an attempt by upload.
+
+        It is None without a print, since the caller has then not agreed to our keeping their voice.
+        """
+        return b64encode(self._heard.to_bytes()).decode() if self._heard and self._owner else None
+
+    def restore(self, saved: str) -> None:
+        self._heard = Sample.from_bytes(b64decode(saved))
 
     def hear(self, answer: Sample, accepted: bool, alone: bool) -> Voice:
         """Only accepted answers count, but the work is the same, with or without a print."""

@@ -1,5 +1,6 @@
 """What is kept of speech for comparing voices. Sound cannot be rebuilt from it."""
 
+import io
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,7 @@ class Summary:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """One or more answers. Its phones spell out what was said, so it is never stored."""
+    """One or more answers. Its phones spell out what was said, so it outlives no attempt."""
 
     seconds: Seconds
     total: Floats
@@ -52,6 +53,17 @@ class Sample:
             np.concatenate([self.lengths, other.lengths]),
             np.concatenate([self.vectors, other.vectors]),
         )
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, **vars(self))
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Sample":
+        with np.load(io.BytesIO(data)) as arrays:
+            parts = dict(arrays)
+        return cls(float(parts.pop("seconds")), **parts)
 
     def summary(self) -> Summary:
         counts = self.phones.sum(axis=0)

@@ -140,7 +140,7 @@ class Asterisk(Program):
         pbx_config app_dial app_stack app_exec app_playback func_strings func_cut func_callerid
         func_uri func_uuid res_curl func_curl res_audiosocket app_audiosocket"""
 
-    def __init__(self, root, folder, replacements, agent):
+    def __init__(self, root, folder, replacements, agent, own_dial_plan):
         folder.mkdir()
         self.address = ("127.0.0.1", free_port())
         libraries = next(root.glob("usr/lib/*/asterisk")).parent
@@ -166,7 +166,7 @@ class Asterisk(Program):
             "modules.conf": ["[modules]", *(f"load => {m}.so" for m in self.MODULES.split())],
             "logger.conf": ["[logfiles]", "console => error,warning,notice,verbose"],
             "pjsip.conf": pjsip,
-            "extensions.conf": [shipped["extensions.conf"]],
+            "extensions.conf": [shipped["extensions.conf"], own_dial_plan],
         }
         for name, lines in files.items():
             (folder / name).write_text("\n".join(lines) + "\n")

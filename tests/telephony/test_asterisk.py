@@ -25,6 +25,29 @@ from tests.telephony.peer import Peer, spell
 from tests.telephony.programs import Asterisk, Serve
 
 ROUTES = {"sip": "100", "audiosocket": "101"}
+STEP_UPS = {"sip step-up": "200", "audiosocket step-up": "201"}
+STEP_UP_PLAN = """
+[to-ivr](+)
+exten => _20[01],1,Set(__IVR_ACCOUNT=${CALLERID(num)})
+ same => n,Set(__IVR_RETURN_TO=sip:ada@127.0.0.1)
+ same => n,GotoIf($[${EXTEN} = 200]?ivr-by-sip,step-up,1:ivr-by-audiosocket,step-up,1)
+[ivr-targets](+)
+exten => ada,1,Dial(PJSIP/reception,30,b(ivr-headers^to-agent^1(${IVR_RESULT})))
+"""
+STEP_UP = """
+name: step-up
+numbers: [step-up]
+timeouts: {start: 20}
+external_id: X-Call-Id
+return_to: {header: X-Return-To, allowed: ["sip:ada@127.0.0.1"]}
+identify: {kind: digits, length: 4, prompt: "Account?", header: X-Account}
+questions:
+  - {field: pin, kind: digits, length: 4, prompt: "PIN?"}
+outcomes:
+  verified: {say: "Yes.", transfer: "sip:agents@127.0.0.1"}
+wording: {connecting: "Hold on."}
+"""
+PIN = "7294"
 DIALOGUE = """
 name: pbx
 tries: 2
@@ -113,14 +136,14 @@ async def set_hold(call, direction):
 async def place(phone, site, route, caller, answer=None, hold=0):
     """Gives the answer, spoken or keyed, each time that it is asked for."""
     site.agents.callers[caller.account] = caller
-    uri = f"sip:{ROUTES[route]}@{spell(site.asterisk.address)}"
+    uri = f"sip:{(ROUTES | STEP_UPS)[route]}@{spell(site.asterisk.address)}"
     call = await phone.dial(uri, caller, caller.account, srtp="off")
 
     def over():
         return call.ending or caller.answered
 
     await until(lambda: over() or caller.quiet_frames is not None)
-    if not over():
+    if not over() and route in ROUTES:
         call.press(caller.account)
         await until(lambda: not call.pressing)
     if hold:
@@ -168,13 +191,14 @@ def site(answers, tmp_path_factory):
         pytest.skip("needs Asterisk 22, installed or under IVR_ASTERISK_ROOT: see .ci/run")
     folder = tmp_path_factory.mktemp("pbx")
     (folder / "dialogue.yaml").write_text(DIALOGUE)
+    (folder / "step-up.yaml").write_text(STEP_UP)
     with ExitStack() as running:
         store = running.enter_context(Store.open(folder / "data"))
         for account in range(1001, 1020):
-            store.profiles.put(str(account), {"zip": answers.value})
+            store.profiles.put(str(account), {"zip": answers.value, "pin": PIN})
         tokens = {scope: store.tokens.create(scope, [scope]) for scope in ("line", "redeem")}
         options = ["--data", folder / "data", "--http", 0, "--audiosocket", 0]
-        server = Serve(folder / "ivr", folder / "dialogue.yaml", *options)
+        server = Serve(folder / "ivr", *folder.glob("*.yaml"), *options)
         running.enter_context(closing(server)).wait_until_ready()
         url = server.wait_for(r"http://127.0.0.1:\d+")[0]
         replacements = {
@@ -184,7 +208,9 @@ def site(answers, tmp_path_factory):
             "PASTE_THE_TOKEN_HERE": tokens["line"],
         }
         agents = running.enter_context(closing(Agents()))
-        asterisk = Asterisk(root, folder / "a", replacements, spell(agents.peer.address))
+        asterisk = Asterisk(
+            root, folder / "a", replacements, spell(agents.peer.address), STEP_UP_PLAN
+        )
         running.enter_context(closing(asterisk)).wait_for("Endpoint ivr is now Reachable")
         yield SimpleNamespace(
             server=server, asterisk=asterisk, agents=agents, store=store, url=url, tokens=tokens
@@ -207,6 +233,7 @@ def calls(site, answers):
     }
     calls["sip", "held"].append(6)  # Longer than the question and its time-out.
     calls["audiosocket", "held"].append(PATIENCE)
+    calls |= {(route, ""): [Caller(next(accounts)), PIN] for route in STEP_UPS}
     return place_all(site, calls)
 
 
@@ -236,7 +263,9 @@ def test_the_owner_is_verified_by_voice_and_reaches_the_agent_with_a_reference(s
 @by_each_route
 def test_an_impostor_reaches_no_one(site, calls, route):
     caller = calls[route, "impostor"]
-    assert (caller.rung, record_of(site, caller).outcome) == ([], "rejected")
+    spoken = [turn.decision for turn in record_of(site, caller).turns if turn.mode == "voice"]
+    assert spoken
+    assert (caller.rung, "accept" in spoken) == ([], False)
 
 
 @by_each_route
@@ -244,6 +273,19 @@ def test_busy_phones_are_tried_in_turn_until_one_answers(site, calls, route):
     phones, headers = zip(*calls[route, "busy"].rung, strict=True)
     assert phones == ("agent", "reception", "agent")
     assert redeem(site, headers[-1])["outcome"] == "verified"
+
+
+@pytest.mark.parametrize(
+    ("route", "phone"), [("sip step-up", "reception"), ("audiosocket step-up", "agent")]
+)
+def test_a_step_up_asks_only_the_stricter_question(site, calls, route, phone):
+    caller = calls[route, ""]
+    ((rung, header),) = caller.rung
+    record = redeem(site, header)
+    assert (rung, record["dialogue"], record["account"]) == (phone, "step-up", caller.account)
+    assert [(turn["field"], turn["decision"]) for turn in record["turns"]] == [("pin", "accept")]
+    (found,) = site.store.calls.page(external_id=record["external_id"])
+    assert found.id == record["id"]
 
 
 def test_on_hold_a_sip_call_waits(site, calls):
