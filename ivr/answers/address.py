@@ -160,7 +160,9 @@ class _Wordings:
                 others = []
             if word == "the" and not index:
                 others = [""]
-            then = builder.either(self._word(word, then), builder.phrases(others, then))
+            # The dictionary has a letter as "b.", which is tested like any other name.
+            plain = builder.fork((f"{word}.", then)) if word in {*LETTERS.lower()} else None
+            then = builder.either(plain or self._word(word, then), builder.phrases(others, then))
         return then
 
     def _unit(self, then: Rest, named: bool = True, most_words: int = 3) -> Rest:
@@ -228,9 +230,24 @@ class _Wordings:
 
 @cache
 def _rivals(locale: Locale) -> Grammar:
-    """A loose loop, since the parts come in many orders."""
+    """Numbers and words in turn. Letters come only beside a number, or "Elm" would be L M."""
     builder = Builder()
+    repeats = CONVENTIONS[locale].repeats
+    after_word, after_number = builder.new_state(), builder.new_state()
     ordinals = [ordinal(number) for number in (*range(1, 20), *range(20, 101, 10))]
-    also = [ANY_WORD, *_UNIT_WORDS, *_BOX_WORDS, *LETTERS, *_ANY_DIRECTION, *_USUAL_TYPES]
-    also += [*ordinals, *CONVENTIONS[locale].repeats, "ave", "number", "and a half"]
-    return builder.finish(any_number(builder, locale, END, also, between=["in", "at", "dash"]))
+    word = builder.phrases(
+        [ANY_WORD, *_ANY_DIRECTION, *_USUAL_TYPES, *ordinals, "ave", "in", "at"], after_word
+    )
+    number = any_number(builder, locale, after_number, repeats, between=["dash"])
+    letter = builder.phrases(LETTERS, builder.either(END, word, number))
+    lettered = any_number(builder, locale, builder.optional(LETTERS, letter), repeats)
+    label = builder.either(number, letter, lettered)
+    labelled = builder.phrases([*_UNIT_WORDS, *_BOX_WORDS, "number"], label)
+    postcode = None
+    if CONVENTIONS[locale].lettered_postcodes:
+        postcode = builder.phrases(LETTERS, builder.optional(LETTERS, lettered))
+    goes_on = builder.either(END, word, labelled)
+    builder.define(after_word, ("", goes_on), ("", number), ("", postcode))
+    house_letter = builder.phrases([*"ABCDEF", "and a half"], goes_on)
+    builder.define(after_number, ("", goes_on), ("", house_letter))
+    return builder.finish(builder.either(word, number, labelled))
