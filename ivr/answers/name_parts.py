@@ -6,8 +6,8 @@ from typing import Self
 from ivr.answers.aliases import Alias
 from ivr.answers.text import entries
 
-# By how they are written, in lower case. Ranks such as Major and Bishop are surnames too.
-TITLES = entries("titles.txt")
+# A spoken title is talk before the name. Ranks such as Major and Bishop are surnames too.
+_TITLES = ("mr", "mrs", "ms", "mx", "miss", "dr", "prof", "rev")
 SUFFIXES = entries("name-suffixes.txt")
 
 
@@ -21,7 +21,7 @@ class NameParts:
         suffix = ""
         if len(alias) > 1 and alias[-1].written.lower() in SUFFIXES:
             alias, suffix = alias[:-1], alias[-1].written.lower()
-        if len(alias) > 1 and alias[0].written.lower() in TITLES:
+        if len(alias) > 1 and alias[0].written.lower() in _TITLES:
             alias = alias[1:]
         return cls(alias, suffix)
 

@@ -8,7 +8,7 @@ from string import digits as DIGITS
 import phonenumbers
 from phonenumbers import PhoneMetadata, PhoneNumberFormat, ValidationResult
 
-from ivr.answers.builder import Builder, Rest
+from ivr.answers.builder import Builder
 from ivr.answers.digits import any_digits, say_digits
 from ivr.answers.grammar import END, Grammar
 from ivr.answers.kind import InvalidValue, Kind
@@ -122,11 +122,17 @@ def _grammar(kind: Phone, country_code: int, slots: list[str]) -> Grammar:
         exact_length=True,
     ).build()
     after_prefix = builder.optional([_AREA_CODE, *_SEPARATORS[:2]], national)
-    prefixes: list[tuple[str, Rest]] = [("", national), (_AREA_CODE, national)]
+    prefixed = builder.phrases(_prefix_wordings(locale, country_code), after_prefix)
+    return builder.finish(builder.either(builder.optional([_AREA_CODE], national), prefixed))
+
+
+@cache
+def _prefix_wordings(locale: Locale, country_code: int) -> list[str]:
+    wordings = []
     for digits in filter(None, _prefixes(locale, country_code)):
         plus = ["", "plus"] if digits.startswith(str(country_code)) else [""]
-        prefixes += [(words, after_prefix) for words in joined(plus, _said(digits, locale))]
-    return builder.finish(builder.paths(prefixes))
+        wordings += joined(plus, _said(digits, locale))
+    return wordings
 
 
 def _said(digits: str, locale: Locale) -> list[str]:

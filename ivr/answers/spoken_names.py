@@ -11,7 +11,7 @@ from ivr.answers.builder import Builder, Rest
 from ivr.answers.grammar import ANY_WORD, Grammar
 from ivr.answers.letters import spelling_phrases
 from ivr.answers.locales import CONVENTIONS, Locale
-from ivr.answers.name_parts import SUFFIXES, TITLES, NameParts
+from ivr.answers.name_parts import SUFFIXES, NameParts
 from ivr.answers.numbers import joined
 from ivr.answers.strings import Groups
 from ivr.answers.text import unaccented
@@ -28,7 +28,6 @@ _ACCENTS = {
 }
 _ANY_ACCENT = ("accent", "with an accent")
 _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
-_ANY_TITLE = tuple(dict.fromkeys(words for said in TITLES.values() for words in said))
 _ANY_SUFFIX = ("junior", "senior", "the second", "the third", "the fourth")
 _AT_THE_END = ("on the end", "at the end")
 _OFTEN_DOUBLED = "BCDEFGLMNOPRSTZ"
@@ -40,9 +39,7 @@ _RUN_IN = re.compile("(de)(la|los)(?=.{3})|(van|von)(der|den|de|)(?=.{4})|(st)(?
 def one_name(aliases: list[NameParts], locale: Locale) -> Grammar:
     builder = Builder()
     wordings = _Wordings(builder, locale)
-    return builder.finish(
-        builder.optional(_ANY_TITLE, builder.either(*map(wordings.name, aliases)))
-    )
+    return builder.finish(builder.either(*map(wordings.name, aliases)))
 
 
 @cache
@@ -59,7 +56,7 @@ def any_name(locale: Locale) -> Grammar:
         *("capital", "spelled", "spelt", "that's", "it's"),
     ]
     words = [ANY_WORD, *spelling_phrases(), *CONVENTIONS[locale].repeats, *asides]
-    return builder.finish(builder.optional(_ANY_TITLE, builder.repeat(words)))
+    return builder.finish(builder.repeat(words))
 
 
 @dataclass

@@ -80,10 +80,10 @@ CASES = [
     ("amount", US, "317.20", "three one seven dot two zero; three one seven dollars twenty",
      "three one seven twenty"),
     ("amount", US, "2345.10", "twenty three forty five ten", "twenty three forty five"),
-    ("name", US, "Browne", "browne with an E; browne with an E on the end; mister browne; "
+    ("name", US, "Browne", "browne with an E; browne with an E on the end; "
      "browne senior", "browne with a Y; browne with a W at the end"),
     ("name", US, "Elliott", "elliott with two t's; elliott with a double L", "elliott with one T"),
-    ("name", US, "Dr. Omar K. Reyes, Jr.", "omar reyes; doctor omar K reyes junior",
+    ("name", US, "Dr. Omar K. Reyes, Jr.", "omar reyes; omar K reyes junior",
      "omar reyes senior; omar; omar J reyes"),
     ("name", GB, "MC KAY", "mckay; M C capital K A Y", "kay"),
     ("name", GB, "ODOWD", "O apostrophe D O W D", "D O W D"),
