@@ -1,9 +1,11 @@
 """ivr simulate"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from ivr.cli import _options
 
 if TYPE_CHECKING:
     from ivr.simulate.result import Result
@@ -19,9 +21,8 @@ def _share(text: str) -> float:
 @click.command()
 @click.argument(
     "scenarios",
-    metavar="SCENARIO...",
+    metavar="[SCENARIO]...",
     nargs=-1,
-    required=True,
     type=click.Path(exists=True, path_type=Path),
 )
 @click.option("--sip", metavar="URI", help="Call a running hotline: sip:hotline@127.0.0.1:5060.")
@@ -52,6 +53,15 @@ def _share(text: str) -> float:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the results as one JSON object.")
 @click.option("-q", "--quiet", is_flag=True, help="Show the turns only of calls that go wrong.")
+@click.option(
+    "--make",
+    metavar="DIALOGUE",
+    type=click.Path(exists=True, path_type=Path),
+    help="Write an owner's and an impostor's scenario for this dialogue, and call nobody.",
+)
+@click.option("--account", help="With --make: whose.  [default: the first that can be verified]")
+@click.option("--profiles", type=_options.FILE, help="With --make: a table of profiles.")
+@click.option("--lookup", type=_options.FILE, help="With --make: a file of the CRM's replies.")
 def command(
     scenarios: tuple[Path, ...],
     sip: str | None,
@@ -62,6 +72,8 @@ def command(
     junit: Path | None,
     as_json: bool,
     quiet: bool,
+    make: Path | None,
+    **source: Any,
 ) -> None:
     """Test a hotline with callers written in YAML.
 
@@ -69,6 +81,14 @@ def command(
     clock and a throw-away store. Exits with 1 if too few calls go as their scenarios expect, or
     if any is verified that should not be.
     """
+    if bool(scenarios) == bool(make):
+        raise click.UsageError("Give either a SCENARIO or --make.")
+    if make:
+        _make(make / "dialogue.yaml" if make.is_dir() else make, **source)
+        return
+    if any(source.values()):
+        raise click.UsageError("--account, --profiles and --lookup need --make.")
+
     import asyncio
     import json
 
@@ -121,6 +141,13 @@ def command(
             click.echo(report.delay_summary())
     if not report.passed:
         raise SystemExit(1)
+
+
+def _make(dialogue: Path, account: str | None, profiles: Path | None, lookup: Path | None) -> None:
+    from ivr.simulate.make import make_scenarios
+
+    for path in make_scenarios(dialogue, account, profiles, lookup):
+        click.echo(f"Wrote {path}")
 
 
 def _show(result: "Result", with_turns: bool) -> None:

@@ -23,6 +23,7 @@ from ivr.simulate.in_process import stocked_hotline
 from ivr.simulate.over_sip import call_over_sip
 from ivr.simulate.result import Result
 from ivr.simulate.scenario import load_scenario
+from ivr.simulate.wordings import keys_for
 from ivr.store.store import Store
 from ivr.telephony.phone import Phone
 from ivr.telephony.server import serving_sip
@@ -87,9 +88,7 @@ def example_answers(dialogue: Dialogue) -> list[ExampleAnswer]:
     answers = []
     for field, kind in {"account": dialogue.account_kind, **dialogue.kinds}.items():
         value = kind.parse(profile[field])
-        # The longest keys that fit the question end the answer without a wait.
-        keys = max(filter(kind.valid_keys, kind.keyed(value)), key=len)
-        answers.append(ExampleAnswer(field, kind.say(value), keys))
+        answers.append(ExampleAnswer(field, kind.say(value), keys_for(kind, value)))
     return answers
 
 
