@@ -52,6 +52,11 @@ class Voice:
     log_ratio: float = 0.0  # Calibrated natural log of the odds for the owner against another.
     enough: bool = False  # Whether there is speech enough for a first voiceprint.
 
+    @property
+    def unclear(self) -> bool:
+        """Whether it was compared, and lies between a clear match and a clear mismatch."""
+        return self.match is Match.NOT_ASSESSED and self.log_ratio != 0
+
 
 @dataclass(frozen=True)
 class Judged:

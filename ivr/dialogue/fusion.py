@@ -10,7 +10,7 @@ from ivr.store.records import Outcome
 
 # A voice can be cloned, so the best match is worth no more than one hard question.
 MOST_VOICE_EVIDENCE = math.log(1000)
-LEAST_DOUBT = 1.0  # Any mismatch costs a question.
+LEAST_DOUBT = 1.0  # Any mismatch, or unclear voice, costs a question.
 
 MATCHED = Ending(Outcome.VERIFIED, "answers_and_voice")
 MISMATCH = Ending(Outcome.REJECTED, "voice_mismatch")
@@ -41,13 +41,15 @@ def fuse(
     extra = marks[end:]
     if not all(mark.passed or mark.heard is Heard.MISSING for mark in extra):
         return failure(extra)
-    if voice.match is not Match.MISMATCH:
+    if voice.match is not Match.MISMATCH and not voice.unclear:
         return PASSED
     doubt = max(-voice.log_ratio, LEAST_DOUBT)
     weights = [weight(question) if question else 0.0 for question in [*plan, *spares][end:]]
     if sum(weights[: len(extra)]) >= doubt:
         return PASSED
-    return None if sum(weights) >= doubt else DOUBTED
+    if sum(weights) >= doubt:
+        return None
+    return NOT_ASSESSED if voice.unclear else DOUBTED
 
 
 def _saves_the_rest(policy: Policy, plan: Plan, marks: Sequence[Mark], voice: Voice) -> bool:

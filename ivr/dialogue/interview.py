@@ -300,7 +300,8 @@ class Interview:
             ending = decide(self._policy, queue[:ask], score.marks)
         if not speaker or speaker.mode == "report":
             return ending
-        if ending == PASSED and score.voice.match is Match.NOT_ASSESSED:
+        outweighed = speaker.mode == "fused" and score.voice.unclear
+        if ending == PASSED and score.voice.match is Match.NOT_ASSESSED and not outweighed:
             # Or an impostor would key every answer. A challenge is a further chance to be heard.
             ending = ending if speaker.challenge else fusion.NOT_ASSESSED
         elif ending == PASSED and speaker.mode != "fused":

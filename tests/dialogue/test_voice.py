@@ -32,6 +32,7 @@ def in_voice(log_ratio, said=RIGHT):
 
 
 OWNER, HOARSE, DOUBTFUL, IMPOSTOR = in_voice(12), in_voice(2), in_voice(-3), in_voice(-30)
+UNCLEAR = replace(RIGHT, voice=Voice(Match.NOT_ASSESSED, 0.5, enough=True))
 NEWCOMER = replace(RIGHT, voice=Voice(enough=True))
 CHALLENGE = {"mode": "require_both", "challenge": 6}
 
@@ -66,6 +67,9 @@ def place(store, clock):
         ({"mode": "fused", "challenge": 6}, [KEYED, KEYED, OWNER], "verified", "answers_and_voice"),
         ("fused", [DOUBTFUL, KEYED, KEYED], "verified", "answers_accepted"),
         ("fused", [DOUBTFUL, DOUBTFUL, WRONG], "rejected", "wrong_answer"),
+        ("fused", [UNCLEAR, UNCLEAR, UNCLEAR], "verified", "answers_accepted"),
+        ("require_both", [UNCLEAR, UNCLEAR], "inconclusive", "voice_not_assessed"),
+        (CHALLENGE, [UNCLEAR, UNCLEAR, OWNER], "verified", "answers_and_voice"),
         ("fused", [IMPOSTOR, IMPOSTOR], "inconclusive", "voice_mismatch"),
         ("fused", [in_voice(99, WRONG)], "rejected", "wrong_answer"),
         (CHALLENGE, [OWNER, OWNER, MUMBLE, OWNER], "verified", "answers_and_voice"),
