@@ -47,38 +47,28 @@ class Table:
         """The rows that are not empty. They can be read once."""
         width = len(self.names)
         places = {name: place for place, name in enumerate(self.names)}
-        number, cells = 0, [""]
-        # The count of cells, and the length of the last, in each row before the final one.
-        counts: set[int] = set()
-        lengths: set[int] = set()
+        number, cells, fewest = 0, self.header, width
         for line in self._lines:
             if not "".join(line[1]).strip():
                 continue
-            if number:
-                counts.add(len(cells))
-                lengths.add(len(cells[-1]))
+            fewest = min(fewest, len(cells))
             number, cells = line
             if "".join(cells[width:]).strip():
                 raise TableError(
                     f"{self.path}, row {number}: more cells than the header's {width}. "
                     "Put quotes around a value that holds the separator."
                 )
-            yield Row(
-                number, cells if len(cells) == width else (cells + [""] * width)[:width], places
-            )
-        if self.source.ends_mid_line and _is_cut_off(cells, counts or {width}, lengths):
-            raise TableError(
-                f"{self.path}, row {number}: the file ends in the middle of this row. "
-                "If it was not cut off, add a line break."
-            )
+            padded = cells if len(cells) == width else (cells + [""] * width)[:width]
+            yield Row(number, padded, places)
+        # Its missing cells would pass for empty ones. A closing note starts with a word.
+        if self.source.ends_mid_line and len(cells) < fewest and re.match(r"[A-Z]*\d", cells[0]):
+            raise self.cut_off(number)
 
-
-def _is_cut_off(last: list[str], counts: set[int], lengths: set[int]) -> bool:
-    """Whether the last row lacks cells, or digits that every other row has in its last cell."""
-    if len(last) < min(counts):
-        return bool(re.match(r"\s*[A-Z]*\d", last[0]))  # A closing note starts with a word.
-    is_short = len(lengths) == 1 and len(last[-1]) < min(lengths)
-    return is_short and bool(_NUMBER.fullmatch(last[-1]))
+    def cut_off(self, row: int) -> TableError:
+        return TableError(
+            f"{self.path}, row {row}: the file ends in the middle of this row. "
+            "If it was not cut off, add a line break."
+        )
 
 
 @contextmanager

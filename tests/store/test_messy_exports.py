@@ -73,6 +73,7 @@ def workbook(sheets, name="export.xlsx", hidden=()):
     [
         f"{HEADER}{ANN}{BOB}2,,,\n",
         f"{HEADER}{ANN}{BOB}3\n",
+        f"{HEADER}{ANN}{BOB}2,,,",
         f"{HEADER}{ANN}{BOB}\n(2 rows affected)",
         f"{HEADER}{ANN}{BOB}Record count:,2\n",
         f'{HEADER}{ANN}{BOB}\n"Members"\nPrinted on May 3, 2026\nPage 1 of 1\n',

@@ -17,6 +17,7 @@ def customer_rows(table: Table, place: int, remarks: Remarks, problems: Problems
     last: Row | None = None  # Held back, since a report may end with a count of its rows.
     texts: list[int] = []  # The rows of mere text since then. They are a footer if the file ends.
     count, shortest = 0, 1000
+    endings: set[int] = set()  # The lengths of the last cell, in the rows before the last.
     for row in table:
         account = row.cells[place].strip()
         if _holds_rows(row, place, table.source.separator):
@@ -39,6 +40,7 @@ def customer_rows(table: Table, place: int, remarks: Remarks, problems: Problems
         texts.clear()
         if last:
             count, shortest = count + 1, min(shortest, len(last.cells[place].strip()))
+            endings.add(len(last.cells[-1]))
             yield last
         last = row
     for number in texts:
@@ -52,8 +54,15 @@ def customer_rows(table: Table, place: int, remarks: Remarks, problems: Problems
         remarks.add("left out a count of the rows", last.number)
     elif is_count and is_short:
         problems.add(last.number, heading, "this looks like a count of the rows: delete the row")
+    elif table.source.ends_mid_line and last is row and _lacks_digits(last.cells[-1], endings):
+        raise table.cut_off(last.number)
     else:
         yield last
+
+
+def _lacks_digits(cell: str, usual_lengths: set[int]) -> bool:
+    is_short = len(usual_lengths) == 1 and len(cell) < min(usual_lengths)
+    return is_short and cell[-1:].isdecimal()
 
 
 def _is_header(names: list[str], table: Table) -> bool:
