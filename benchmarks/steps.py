@@ -7,14 +7,16 @@ weights that GPD trains never saw the fold that they score. It needs the extra `
 """
 
 import argparse
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from ivr.speech.calibration import Calibration
 from ivr.speech.confidence import as_arrays, combine, with_subwords
-from ivr.speech.trials import read_trials
-from ivr.training.folds import examine_out_of_fold, fold_folder
+from ivr.speech.engine import Engine
+from ivr.speech.trials import hear_file, read_trials
+from ivr.training.calibrate import REPORTED_APART, examine
 from ivr.training.gpd import starting_weights
 
 ACCEPTED = 0.0025
@@ -25,11 +27,11 @@ def rows(examined, models):
     terms = with_subwords(np, starting_weights(), arrays)
     yield "The spotter: against a free loop of phones", terms["filler"]
     yield "Anti-phones alone (equations 8 and 9)", terms["subwords"]
-    yield "Rivals alone", terms["rivals"]
-    yield "All three tests, with untrained weights", combine(np, starting_weights(), arrays)
+    yield "Rivals alone", terms["rivals"] + terms["worst_name"]
+    yield "All the tests, with untrained weights", combine(np, starting_weights(), arrays)
     folds, trained = np.array([each.fold for each in examined]), np.zeros(len(examined))
     for fold in set(folds):
-        calibration = Calibration.load(fold_folder(models, fold))
+        calibration = Calibration.load(models / f"fold{fold}")
         scores = calibration.confidences([each.claim for each in examined])
         trained[folds == fold] = scores[folds == fold] - calibration.levels["standard"]
     yield "Weights trained by GPD, and calibrated", trained
@@ -51,6 +53,8 @@ if __name__ == "__main__":
     parser.add_argument("trials", type=Path)
     parser.add_argument("--folds", type=Path, required=True)
     options = parser.parse_args()
-    trials = [t for t in read_trials(options.trials)[1] if t.columns["source"] != "learners"]
-    cohorts = Calibration.load(fold_folder(options.folds, "0")).cohorts
-    report(examine_out_of_fold(trials, options.folds, cohorts), options.folds)
+    trials = [t for t in read_trials(options.trials)[1] if t.columns["source"] != REPORTED_APART]
+    engine = cache(lambda fold: Engine(options.folds / f"fold{fold}"))
+    cohorts = engine("0").calibration.cohorts
+    examined = examine(trials, lambda path, fold: hear_file(engine(fold), path), cohorts)
+    report(examined, options.folds)

@@ -1,5 +1,6 @@
 """Yes or no."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from random import Random
@@ -70,6 +71,11 @@ class PlainYesNo(YesNo):
     """For consent: the word itself, with no other talk around it."""
 
     plain = True
+
+
+def agree(value: str, words: Iterable[str]) -> bool:
+    """Whether all the words belong to wordings of this value, "yes" or "no"."""
+    return _grammar(False, value).words().issuperset(words)
 
 
 @cache

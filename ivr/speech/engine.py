@@ -73,10 +73,10 @@ class Engine:
         return self._about(hearing, kind).examiner.is_complete
 
     def read(self, hearing: Hearing, kind: Kind) -> str | None:
-        return self._about(hearing, kind).read()
+        return self._about(hearing, kind).examiner.read()
 
     def command(self, hearing: Hearing, kind: Kind) -> Command | None:
-        return self._about(hearing, kind).command()
+        return self._about(hearing, kind).examiner.command()
 
     def value_words(self, hearing: Hearing, kind: Kind) -> list[str]:
         """The words of the likeliest value, or of a part of one. Empty if all was other talk."""

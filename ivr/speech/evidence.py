@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from math import inf, log
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ivr.answers.carriers import phrases
-from ivr.answers.grammar import ANY_WORD, END, START, Grammar, one_of
+from ivr.answers.commands import Command
+from ivr.answers.grammar import ANY_WORD, Grammar
 from ivr.answers.kind import Kind
-from ivr.answers.letters import LETTERS
 from ivr.audio import Floats
-from ivr.speech.fillers import SPELLED_FROM, value_vocabulary, vocabulary
+from ivr.speech.fillers import SPELLED_FROM
 from ivr.speech.hearing import Hearing
 from ivr.speech.neighbours import any_word_fit
+from ivr.speech.objections import Objections
+from ivr.speech.roles import roles
 from ivr.speech.spotter import SpottedWord, Spotter, any_value, is_name, whole_value
 from ivr.speech.talk import Talk
 from ivr.speech.units import BLANK, INSIDE, STARTING, UNITS, phone_index
 
-# A wrong "complete" cuts the caller off, and a wrong "not yet" only costs a pause.
-_COMPLETE_ODDS = log(0.5)
+# Of the format against any value. Below even odds, since most answers do fill the format.
+_COMPLETE_ODDS = -2.0
 _CLEAR_EXAMPLE = -1.5
 _COHORT_ETA = 2.0
 _UNSTRESSED_SHARE = 0.5  # Of a function word's evidence: it is blurred in any phrase.
@@ -59,6 +60,7 @@ class Examiner:
 
     def __init__(self, hearing: Hearing, kind: Kind, cohorts: NDArray[np.float64]) -> None:
         self._chances, self._kind, self._cohorts = hearing.chances, kind, cohorts
+        self._roles = roles(kind)
         self.spotter = Spotter(hearing, kind)
 
     @cached_property
@@ -88,12 +90,6 @@ class Examiner:
         return odds > _COMPLETE_ODDS
 
     @cached_property
-    def whole_words(self) -> list[SpottedWord]:
-        """The likeliest value in the format, if the answer fills it."""
-        whole = whole_value(self._kind)
-        return self.spotter.align(whole) if whole and self.is_complete else []
-
-    @cached_property
     def has_value(self) -> bool:
         """Whether the answer fills the format or, where there is none, holds some value."""
         return self.is_complete if whole_value(self._kind) else bool(self.talk.value_words)
@@ -110,7 +106,19 @@ class Examiner:
         spelled = kind.spelled and sum(word.word.isupper() for word in words) >= SPELLED_FROM
         if kind.open_vocabulary and not spelled:
             return False
-        return not self.talk.leaves_doubt(words) and not self.talk.objects_to(words)
+        return not Objections(self.talk, words).leave_doubt()
+
+    def command(self) -> Command | None:
+        words = self.likeliest_words if self.has_value else []
+        return self.talk.command(bool(words) and not Objections(self.talk, words).is_in_a_saying())
+
+    def read(self) -> str | None:
+        """The likeliest value in the format, to be read back. It verifies nothing."""
+        whole = whole_value(self._kind)
+        words = self.spotter.align(whole) if whole and self.is_complete else []
+        if not words or Objections(self.talk, words).rule_out():
+            return None
+        return "".join(word.writes for word in words) or None
 
     def examine(self, grammar: Grammar) -> Evidence:
         phrase = self.spotter.compile(grammar)
@@ -126,55 +134,50 @@ class Examiner:
     def _evidence(self, words: Sequence[SpottedWord], score: float, whole: float) -> Evidence:
         if not words:
             return Evidence()
-        spotter, listed = self.spotter, vocabulary(self._kind)
-        names = [word for word in words if is_name(word.word, self._kind)]
-        has_symbols = not names or any(word.word in value_vocabulary(self._kind) for word in words)
-        as_listed = score
-        if has_symbols and any(word.word not in listed for word in words):
-            as_listed = spotter.amid_talk(spotter.compile(self._with_any_names(words)))
+        spotter, kind, listed = self.spotter, self._kind, self._roles.listed
+        names = [word for word in words if is_name(word.word, kind)]
+        has_symbols = not names or any(word.word in self._roles.values for word in words)
+        as_listed = score + self._to_listed(words) if has_symbols else score
         # Whatever follows "B as in" is not tested.
-        examples = [w for w in words if w.word == ANY_WORD or not (w.word in listed or w in names)]
-        fit = score - spotter.prior(words) - sum(map(spotter.fit, examples))
+        examples = [word for word in words if word.word not in listed and word not in names]
+        untested = examples + [word for word in words if word.word == ANY_WORD]
+        objections = Objections(self.talk, words)
         return Evidence(
             against_rivals=as_listed - spotter.anything if has_symbols else 0.0,
             against_best=as_listed - self._best[0] if has_symbols else 0.0,
             against_longer=whole,
-            against_filler=fit,
+            against_filler=score - spotter.prior(words) - sum(map(spotter.fit, untested)),
             against_dictionary=[self._against_dictionary(name) for name in names],
-            phones=self._phones([w for w in words if w.word == ANY_WORD or w not in examples]),
+            phones=self._phones([word for word in words if word not in examples]),
             has_symbols=has_symbols,
-            amid_talk=sum(map(len, self.talk.beside(words))) > 1,
-            ruled_out=self.talk.objects_to(words),
+            amid_talk=objections.talk_words > 1,
+            ruled_out=objections.rule_out(),
         )
 
-    def _with_any_names(self, words: Sequence[SpottedWord]) -> Grammar:
-        """The words as the rivals have them, so that a clear name hides no wrong symbol.
+    def _to_listed(self, words: Sequence[SpottedWord]) -> float:
+        """What to add to a score so that only the words that the rivals list count against them.
 
-        A clear "B as in boy" tells the letter, however that sounded, so any letter will do there.
+        Otherwise a clear name would hide a wrong digit. A clear "B as in boy" tells the letter,
+        however that sounded, so then the letter does not count either.
         """
-        slots: list[Sequence[str]] = []
-        letter = None
-        for place, word in enumerate(words):
-            is_listed = word.word in vocabulary(self._kind)
-            slots.append([word.word if is_listed else ANY_WORD])
-            if len(word.word) == 1 and word.word.isupper():
-                letter = place
-            is_example = not is_listed and not is_name(word.word, self._kind)
-            if (
-                is_example
-                and letter is not None
-                and self._against_dictionary(word) > _CLEAR_EXAMPLE
-            ):
-                slots[letter] = LETTERS
-        grammar, state = Grammar(), START
-        for options in slots:
-            grammar.embed(state, state := grammar.new_state(), one_of(options))
-        grammar.add(state, END, "")
-        return grammar
+        spotter, total, end, letter = self.spotter, 0.0, 0, 0
+        for is_listed, group in groupby(words, lambda word: word.word in self._roles.listed):
+            run = list(group)
+            first, end = end, end + len(run)
+            if is_listed:
+                letters = [at for at in range(first, end) if words[at].word.isupper()]
+                letter = letters[-1] if letters else first
+            elif is_name(run[0].word, self._kind):
+                total += spotter.lead_of_rivals(run)
+            elif self._against_dictionary(run[0]) > _CLEAR_EXAMPLE:
+                total += spotter.lead_of_rivals(words[letter:end])
+            else:
+                total += spotter.fit(run[0]._replace(word=ANY_WORD)) - spotter.fit(run[0])
+        return total
 
     def _against_dictionary(self, name: SpottedWord) -> float:
         rivals = any_word_fit(self.spotter.emissions[name.first_step : name.end_step])
-        unstressed = name.word in phrases("function", self._kind)
+        unstressed = name.word in self._roles.function_words
         return min(self.spotter.fit(name) - rivals, 0) * (_UNSTRESSED_SHARE if unstressed else 1)
 
     @cached_property

@@ -13,6 +13,7 @@ from ivr.answers.commands import Command, backchannels
 from ivr.answers.grammar import ANY_WORD, END, START, Arc, Grammar, one_of
 from ivr.answers.kind import Kind
 from ivr.speech.graphs import BREAK, SILENCE, WordGraph, backwards, compile_grammar
+from ivr.speech.roles import roles
 from ivr.speech.search import Graph
 
 _CARRIER_COST = 1.5
@@ -37,18 +38,6 @@ _WORD_STARTS, _WORD_ENDS, _BETWEEN_WORDS = 2, 3, 4
 
 
 @lru_cache(maxsize=256)
-def vocabulary(kind: Kind) -> frozenset[str]:
-    return frozenset(kind.rivals().words())
-
-
-@lru_cache(maxsize=256)
-def value_vocabulary(kind: Kind) -> frozenset[str]:
-    """The kind's words of which one more would make another value."""
-    words = vocabulary(kind) - {ANY_WORD, *phrases("function", kind)}
-    return frozenset(word for word in words if not word.endswith("'s"))  # As in "two L's".
-
-
-@lru_cache(maxsize=256)
 def around_value(kind: Kind) -> tuple[Graph, Graph]:
     """All that may come before a value, and all that may follow it, to be searched backwards."""
     before, after = (
@@ -64,7 +53,7 @@ def further_words(kind: Kind) -> tuple[Graph, Graph]:
     grammar = Grammar()
     first, said = grammar.new_state(), grammar.new_state()
     grammar.add(START, first, "", cost=_EXTRA_WORD_COST)
-    grammar.embed(first, said, one_of(sorted(value_vocabulary(kind))))
+    grammar.embed(first, said, one_of(sorted(roles(kind).values)))
     _embed(grammar, said, said, carriers.hesitations(), _HESITATION_COST)
     grammar.add(said, first, "", cost=_EXTRA_WORD_COST + _NEXT_VALUE_WORD_COST)
     grammar.add(said, END, "")
@@ -88,7 +77,7 @@ def any_speech(kind: Kind) -> WordGraph:
     costs = dict.fromkeys(markers, _MARKER_COST)
     costs |= {word: min(cost, costs.get(word, cost)) for word, cost in _talk_words(kind).items()}
     costs |= {phrase: _COMMAND_COST for each in Command for phrase in phrases(each, kind)}
-    values = value_vocabulary(kind)
+    values = roles(kind).values
     grammar = _talk_loop({word: cost for word, cost in costs.items() if word not in values})
     _join(grammar, START, _WORD_STARTS, "", SILENCE)
     grammar.add(_WORD_STARTS, END, "")
@@ -108,7 +97,7 @@ def likely_name(kind: Kind) -> WordGraph:
     for _ in range(_MOST_NAME_WORDS):
         grammar.add(state, state := grammar.new_state(), ANY_WORD, cost=_ANY_WORD_COST - 1)
         grammar.add(state, END, "")
-    listed, state = one_of(sorted(value_vocabulary(kind))), START
+    listed, state = one_of(sorted(roles(kind).values)), START
     for _ in range(SPELLED_FROM):
         _embed(grammar, state, state := grammar.new_state(), listed, _NEXT_VALUE_WORD_COST)
     grammar.add(state, state - 1, "")
@@ -155,7 +144,7 @@ def _talk_words(kind: Kind) -> dict[str, float]:
         **dict.fromkeys(phrases("common", kind), _COMMON_WORD_COST),
         **dict.fromkeys(phrases("function", kind), _FUNCTION_WORD_COST),
     }
-    return {word: cost for word, cost in costs.items() if word not in value_vocabulary(kind)}
+    return {word: cost for word, cost in costs.items() if word not in roles(kind).values}
 
 
 def _talk_loop(costs: dict[str, float]) -> Grammar:

@@ -13,6 +13,7 @@ from ivr.audio import Floats
 from ivr.speech import fillers
 from ivr.speech.graphs import ANY_REST, ANY_START, SILENCE, WordGraph, compile_grammar, emissions
 from ivr.speech.hearing import Hearing
+from ivr.speech.roles import roles
 from ivr.speech.search import Chances, Graph, best_path, sweep
 from ivr.speech.units import BLANK, likeliest_words
 
@@ -89,6 +90,12 @@ class Spotter:
         steps = self.emissions[word.first_step : word.end_step]
         return _log(sweep(_one_word(word.word, self.kind), steps, self._at_once)[-1])
 
+    def lead_of_rivals(self, words: Sequence[SpottedWord]) -> float:
+        """How much better all rivals together fit the steps of these consecutive words."""
+        steps = self.emissions[words[0].first_step : words[-1].end_step]
+        rivals = _log(sweep(any_value(self.kind).graph, steps, self._at_once)[-1])
+        return rivals - sum(self.fit(word) - _WORD_COST for word in words)
+
     @cached_property
     def anything(self) -> float:
         """All rivals together: any value of the kind, or talk alone."""
@@ -151,7 +158,7 @@ def _path(phrase: WordGraph, steps: Chances, lead: Chances, tail: Chances) -> li
 def is_name(word: str, kind: Kind) -> bool:
     """Whether a word of a claim has no listed rivals. In a spelling, "boy" only shows a B."""
     is_example = kind.spelled and word.islower()
-    return kind.open_vocabulary and not is_example and word not in fillers.vocabulary(kind)
+    return kind.open_vocabulary and not is_example and word not in roles(kind).listed
 
 
 @lru_cache(maxsize=256)

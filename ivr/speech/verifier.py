@@ -3,7 +3,6 @@
 from functools import cached_property
 from math import inf
 
-from ivr.answers.commands import Command
 from ivr.answers.kind import Kind
 from ivr.speech.calibration import Calibration
 from ivr.speech.evidence import Examiner
@@ -41,15 +40,3 @@ class Verifier:
         if not self.examiner.has_value:
             return -inf
         return self._calibration.clarity_of(self.examiner.likeliest, self._hearing.headroom_db)
-
-    def read(self) -> str | None:
-        """The likeliest value in the format, to be read back. It verifies nothing."""
-        words = self.examiner.whole_words
-        if not words or self.examiner.talk.objects_to(words):
-            return None
-        return "".join(word.writes for word in words) or None
-
-    def command(self) -> Command | None:
-        examiner, talk = self.examiner, self.examiner.talk
-        answered = examiner.has_value and not talk.is_in_a_saying(examiner.likeliest_words)
-        return talk.command(answered)

@@ -19,7 +19,7 @@ from ivr.speech.trials import Trial, by_recording, read_trials
 from ivr.speech.verdict import Level
 from ivr.training.cohorts import choose_cohorts
 from ivr.training.gpd import descend
-from ivr.training.talk_trials import PASS_PHRASES, TalkTrials, held_out_sentences
+from ivr.training.talk_trials import OTHER_ACCENTS, PASS_PHRASES, TalkTrials, held_out_sentences
 
 Scores = NDArray[np.float64]
 
@@ -56,8 +56,14 @@ def calibration_trials(corpus: Path, work: Path) -> list[Trial]:
     trials = [trial for trial in trials if trial.columns.get("source") != REPORTED_APART]
     if not (corpus / "more.csv").exists():
         return trials
-    maker = TalkTrials(corpus, work / "talk", held_out_sentences(corpus))
-    return [*trials, *maker.with_talk(trials), *maker.pass_phrases()]
+    sentences = held_out_sentences(corpus)
+    # The fillers' costs were chosen on the other accents.
+    talk = [each for each in sentences if each.fold != OTHER_ACCENTS]
+    return [
+        *trials,
+        *TalkTrials(corpus, work / "talk", talk).with_talk(trials),
+        *TalkTrials(corpus, work / "talk", sentences).pass_phrases(),
+    ]
 
 
 def calibrate_folds(

@@ -17,13 +17,14 @@ from tqdm import tqdm
 from ivr.answers.kind import Kind
 from ivr.audio import SAMPLE_RATE, Pcm, read_audio, to_floats, to_pcm, write_wav
 from ivr.speech import channel
-from ivr.speech.fillers import value_vocabulary
 from ivr.speech.lexicon import is_known, pronounce
+from ivr.speech.roles import roles
 from ivr.speech.trials import Trial, read_trials
 from ivr.speech.voice import trim_silence
 from ivr.training.corpus import read_rows
 
 PASS_PHRASES = "phrases"  # Their source in a table of trials.
+OTHER_ACCENTS = "2"  # The fold of all accents but the American and the English.
 _COLUMNS = ("audio", "kind", "expected", "group", "source", "line", "fold", "talk")
 _LINES = ("landline", "mobile")
 _FOLDS = {"us": "0", "england": "1"}
@@ -49,7 +50,7 @@ def held_out_sentences(corpus: Path) -> list[Sentence]:
     Accents share no speaker, so they make the folds.
     """
     return [
-        Sentence(corpus / row["audio"], words, _FOLDS.get(row["accent"], "2"))
+        Sentence(corpus / row["audio"], words, _FOLDS.get(row["accent"], OTHER_ACCENTS))
         for row in read_rows(corpus / "more.csv", "transcript", "accent")
         if (words := tuple(row["transcript"].lower().split()))
         and row["accent"]
@@ -109,7 +110,7 @@ class TalkTrials:
 
     def _without_values(self, kind: Kind) -> list[Sentence]:
         """Talk for an answer. Transcripts have no capitals, so a rare word counts as a name."""
-        values = value_vocabulary(kind)
+        values = roles(kind).values
         return [
             each
             for each in self._sentences

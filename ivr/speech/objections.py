@@ -1,0 +1,119 @@
+"""What in the talk around a value speaks against it: a denial, or a second value."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ivr.answers.grammar import ANY_WORD
+from ivr.answers.kind import Kind
+from ivr.answers.yes_no import PlainYesNo, YesNo, agree
+from ivr.speech.spotter import SpottedWord, is_name
+from ivr.speech.talk import Talk, Word
+
+_REACH = 3  # A denial or an "or" bears on a value this many words away.
+_VALUE_WORDS = 3  # So many of the kind's words in a row are a value, and no chance likeness.
+_SAYING_WORDS = 2
+_CONJUNCTIONS = {"and", "but", "so"}
+_SENTENCE_OPENERS = {"no", "isn't", "wasn't"}
+_LIKE_TALK = {"oh", "two", "four", "A", "B", "C", "I", "O", "R", "U", "Y"}
+
+
+class Objections:
+    """For a value that was spotted at one place in the talk."""
+
+    def __init__(self, talk: Talk, value: Sequence[SpottedWord]) -> None:
+        self._talk, self._kind, self._roles = talk, talk.kind, talk.roles
+        self._said = [word.word for word in value]
+        self._before, self._after = talk.beside(value)
+        self._within = talk.words[len(self._before) : len(talk.words) - len(self._after)]
+        self.talk_words = len(self._before) + len(self._after)
+
+    def rule_out(self) -> bool:
+        """Whether the value must not be accepted, however well it sounds."""
+        if isinstance(self._kind, PlainYesNo):
+            others = {word.text for word in self._before + self._after}
+            return self.is_in_a_saying() or not others <= self._roles.courtesies
+        return (
+            self.is_in_a_saying()
+            or self._is_denied()
+            or self._is_retracted()
+            or self._has_another(self._before)
+            or self._has_another(self._after)
+        )
+
+    def leave_doubt(self) -> bool:
+        """Whether the caller may have given some other value, in a wording that we do not know."""
+        touching = [(word, self._said[0]) for word in self._before[:1] if not word.closes]
+        touching += [(word, self._said[-1]) for word in self._after[:1] if not word.opens]
+        within = [word.text.split() for word in self._within]
+        return (
+            self.rule_out()
+            or any(word.text == ANY_WORD or own in _LIKE_TALK for word, own in touching)
+            or any(word.text in self._roles.values for word in self._before + self._after)
+            # Read as talk, the value's own place must come out much the same.
+            or sum(map(len, within)) != len(self._said)
+            or [ANY_WORD] in within
+            or any(not self._roles.listed.issuperset(phrase[1:]) for phrase in within)
+        )
+
+    def is_in_a_saying(self) -> bool:
+        """As "no" is in "no idea", and "one" in "one moment"."""
+        if self._kind.open_vocabulary or len(self._said) > _SAYING_WORDS:
+            return False
+        phrases = (word.text.split() for word in self._within)
+        return any(len(each) > 1 and not self._roles.listed.issuperset(each) for each in phrases)
+
+    def _is_denied(self) -> bool:
+        for place, word in enumerate(self._before[: _REACH + 1]):
+            if word.text in self._roles.denials and not (place and word.closes):
+                return True
+            if word.closes or word.text in _CONJUNCTIONS:
+                break
+        return False
+
+    def _is_retracted(self) -> bool:
+        if isinstance(self._kind, YesNo) and agree("no", self._said):
+            return False
+        after, markers = self._after, self._roles.retractions | self._roles.corrections
+        if after and after[0].text in ("that", "it", "but"):
+            after = after[1:]
+        elif len(after) > _REACH and after[0].opens and not after[0].closes:
+            markers -= _SENTENCE_OPENERS
+        return bool(after) and after[0].text in markers and not after[0].text.endswith("sorry")
+
+    def _has_another(self, side: Sequence[Word]) -> bool:
+        """Whether one side holds a whole value, or offers a part of one as an alternative."""
+        has_name = any(is_name(word, self._kind) for word in self._said)
+        passed: list[str] = []
+        for is_value, group in groupby(side, self._talk.is_value):
+            run = list(group)
+            texts = [word.text for word in run]
+            if is_value and not self._repeats(texts if side is self._after else texts[::-1]):
+                symbols = len(texts) - texts.count(ANY_WORD)
+                is_offered = passed == ["and"] or (
+                    len(passed) <= _REACH and not self._roles.alternatives.isdisjoint(passed)
+                )
+                if symbols >= _fewest_words(self._kind):
+                    return True
+                if is_offered and (symbols or (has_name and run[-1].closes)):
+                    return True
+            passed += texts
+        return has_name and self._is_lone_name(side)
+
+    def _repeats(self, words: Sequence[str]) -> bool:
+        if isinstance(self._kind, YesNo):
+            return any(agree(value, [*words, *self._said]) for value in ("yes", "no"))
+        return f" {' '.join(words)} " in f" {' '.join(self._said)} "
+
+    def _is_lone_name(self, side: Sequence[Word]) -> bool:
+        """Whether all that is said on one side is a word that could be a guess at the name."""
+        words = [word for word in side if word.text not in self._roles.links_before]
+        if len(words) != 1 or len(side) > _REACH or words[0].text in self._roles.values:
+            return False
+        return self._talk.may_be_value(words[0]) and words[0].closes
+
+
+def _fewest_words(kind: Kind) -> int:
+    """How many of its words make a second value."""
+    if kind.name in ("yes_no", "choice"):
+        return 1
+    return min([*(kind.key_lengths() or ()), _VALUE_WORDS])
