@@ -1,7 +1,7 @@
 """One attempt at verification, by a call or by uploads: its count, its verdicts and its record."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -101,6 +101,17 @@ class Attempt:
     async def open(self) -> None:
         await self.run(self._start_record)
 
+    def save_voices(self) -> dict[str, str]:
+        """What each candidate's voice check has heard, for the next upload."""
+        saved = {account: voice.saved for account, voice in self._voices.items()}
+        return {account: heard for account, heard in saved.items() if account and heard}
+
+    async def restore_voices(self, saved: Mapping[str, str]) -> None:
+        if self._speaker and self.state.found:
+            await self.run(partial(self._open_voices, self.state.found))
+            for account, heard in saved.items():
+                self._voices[account].restore(heard)
+
     async def perform(
         self, action: actions.Action, utterance: jobs.Utterance | None = None
     ) -> events.Event:
@@ -191,6 +202,10 @@ class Attempt:
         alone = len(accounts) == 1
         named = accounts[0] if alone else found.sought
         self._store.calls.identify(self.state.call_id, named, alone and not found.decoy)
+        self._open_voices(found)
+
+    def _open_voices(self, found: events.Found) -> None:
+        accounts = [candidate.account for candidate in found.candidates]
         if speaker := self._speaker:
             self._voices = {}
             for account in [*accounts, *[None] * (len(found.padding) + 1 - len(accounts))]:

@@ -24,6 +24,7 @@ class Challenge(BaseModel):
 
     value: str
     tries: int = 0
+    decision: Decision | None = None  # On the last try, if that was scored.
     voice: Voice | None = None  # Of the answer, once that is accepted.
 
     @classmethod
@@ -43,11 +44,12 @@ class Challenge(BaseModel):
         """Takes one try. None means that the challenge is to be asked again."""
         assert interview.owner is not None
         asking, values = self.asking(dialogue), {interview.owner.account: self.value}
-        self.tries += 1
+        self.tries, self.decision = self.tries + 1, None
         if not isinstance(reply, Heard):
             judged, accepted = yield from scoring.score(
                 interview.found, asking.name, asking.step, reply, values, [self.value], "alone"
             )
+            self.decision = judged.decision
             yield from expect(Settle(asking.name, judged.decision, tuple(accepted)), Done)
             if judged.decision is Decision.ACCEPT:
                 self.voice = judged.voice

@@ -22,13 +22,15 @@ from ivr.call.call import LONGEST_CALL
 from ivr.call.jobs import Utterance
 from ivr.call.line import Caller
 from ivr.dialogue import scoring, wording
+from ivr.dialogue.actions import LearnVoice
+from ivr.dialogue.challenge import Challenge
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.events import Keyed, Spoke
+from ivr.dialogue.events import Keyed, Spoke, Voice, Voiceprint
 from ivr.dialogue.interview import Interview, StaleAttempt
 from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.policies import Ending, Heard, conceals
-from ivr.dialogue.steps import Question
-from ivr.dialogue.turns import BROKEN, FREE_DETOURS, HUNG_UP, WANTS_AGENT, Stop
+from ivr.dialogue.steps import Step
+from ivr.dialogue.turns import BROKEN, FREE_DETOURS, HUNG_UP, WANTS_AGENT, Asking, Stop
 from ivr.speech.causes import Cause
 from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
@@ -41,7 +43,7 @@ from ivr.web.backend import Backend
 log = logging.getLogger(__name__)
 
 # A recording, the keys that were pressed, or what came in place of either.
-Answer = bytes | str | Heard
+Answer = jobs.Recording | str | Heard
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Progress:
     id: str
     call_id: str
     outcome: Outcome | None
-    question: Question | None
+    asking: Asking | None
     decision: Decision | None = None
     command: Command | None = None
     positions: tuple[int, ...] = ()
@@ -62,6 +64,8 @@ class _State(BaseModel):
     attempt: AttemptState
     interview: bytes = b""
     detours: int = 0
+    voices: dict[str, str] = {}
+    challenge: Challenge | None = None
 
 
 class _Refused(HTTPException):
@@ -136,8 +140,9 @@ class _Upload:
         self._id, self._state = upload_id, state
         self._backend, self._uploads = backend, backend.store.uploads
         self._dialogue = backend.dialogue(state.dialogue)
-        self._attempt = Attempt(backend.backing(self._dialogue), state.attempt, with_voice=False)
+        self._attempt = Attempt(backend.backing(self._dialogue), state.attempt)
         self._interview: Interview | None = None
+        self._decision: Decision | None = None  # On this request's answer, if that is scored.
 
     @asynccontextmanager
     async def ending_on_failure(self) -> AsyncIterator[None]:
@@ -170,32 +175,35 @@ class _Upload:
         found = self._state.attempt.found
         assert found is not None
         self._interview = interview = Interview(self._dialogue, found, self._state.interview)
-        question = interview.question
+        await self._attempt.restore_voices(self._state.voices)
+        asking = self._asking()
         try:
-            if question is None or question.field != field:
-                raise _Refused(409, f"field: the question in hand is {question and question.field}")
-            reply = await self._hear(question, given)
+            if asking is None or asking.name != field:
+                raise _Refused(409, f"field: the question in hand is {asking and asking.name}")
+            reply = await self._hear(asking.step, given)
         except _Refused:
             await self._put_back()
             raise
-        decision = None
         try:
-            if isinstance(reply, Heard | Command):
-                self._pass_over(interview, reply)
-            else:
-                decision = await self._score(interview, reply)
-            ending = scoring.leg_ending(interview)
+            ending = await self._take_reply(interview, reply)
         except Stop as stop:
             ending = stop.ending
-        await self._add_turn(question, given, reply)
-        if interview.question is not question:
+        await self._add_turn(field, given, reply)
+        if (following := self._asking()) is None or following.name != field:
             self._state.detours = 0
         await (self.end(ending) if ending else self._put_back())
-        shown = None if conceals(self._dialogue.policy) else decision
+        shown = None if conceals(self._dialogue.policy) else self._decision
         return self._progress(ending, shown, reply if isinstance(reply, Command) else None)
 
     async def end(self, ending: Ending) -> None:
-        await self._attempt.perform(scoring.conclusion(ending, self._interview))
+        interview, challenge = self._interview, self._state.challenge
+        owner = interview.owner if interview and ending.outcome is Outcome.VERIFIED else None
+        if owner and owner.voiceprint in (Voiceprint.PROVISIONAL, Voiceprint.CONFIRMED):
+            await self._attempt.perform(LearnVoice(owner.account))
+        voice = None
+        if self._attempt.uses_voice:
+            voice = (challenge and challenge.voice) or (interview.voice if interview else Voice())
+        await self._attempt.perform(scoring.conclusion(ending, interview, voice))
         metrics.CALLS.labels(self._dialogue.name, ending.outcome).inc()
         try:
             await self._attempt.run(partial(self._uploads.delete, self._id))
@@ -205,59 +213,77 @@ class _Upload:
     def _progress(
         self, ending: Ending | None, decision: Decision | None = None, said: Command | None = None
     ) -> Progress:
-        question = self._interview.question if self._interview and not ending else None
-        outcome = ending.outcome if ending else None
-        positions = self._interview.positions if self._interview and question else ()
-        if question and positions:
-            said = (question.prompt, *wording.positions(self._dialogue, positions))
-            prompt = question.prompt.model_copy(update={"text": " ".join(one.text for one in said)})
-            question = question.model_copy(update={"prompt": prompt})
+        asking, outcome = (None, ending.outcome) if ending else (self._asking(), None)
+        is_question = asking and not self._state.challenge
+        positions = self._interview.positions if self._interview and is_question else ()
         call_id = self._state.attempt.call_id
-        return Progress(self._id, call_id, outcome, question, decision, said, positions)
+        return Progress(self._id, call_id, outcome, asking, decision, said, positions)
+
+    def _asking(self) -> Asking | None:
+        if self._state.challenge:
+            return self._state.challenge.asking(self._dialogue)
+        if self._interview and (question := self._interview.question):
+            positions = wording.positions(self._dialogue, self._interview.positions)
+            return Asking(question.field, question, after=positions)
+        return None
 
     def _saved(self) -> bytes:
         self._state.interview = self._interview.state if self._interview else b""
+        self._state.voices = self._attempt.save_voices()
         return self._state.model_dump_json().encode()
 
     async def _put_back(self) -> None:
         await self._attempt.run(partial(self._uploads.put_back, self._id, self._saved()))
 
-    async def _hear(self, question: Question, given: Answer) -> Utterance | Keyed | Heard | Command:
+    async def _hear(self, step: Step, given: Answer) -> Utterance | Keyed | Heard | Command:
         """By the question's format alone: nothing here knows the value."""
         if isinstance(given, Heard):
             return given
         if given == AGENT_KEY:
             return Command.AGENT
         if isinstance(given, str):
-            usable = question.takes_keys and question.kind.valid_keys(given)
+            usable = step.takes_keys and step.kind.valid_keys(given)
             return Keyed(given) if usable else Heard.UNCLEAR
-        if not question.takes_speech:
+        if not step.takes_speech:
             raise _Refused(422, "audio: this question takes only keys")
         try:
-            utterance = await self._backend.decode(jobs.listen, given, question.kind)
+            with_voice = self._attempt.uses_voice
+            utterance = await self._backend.decode(jobs.listen, given, step.kind, with_voice)
         except AudioError as error:
             raise _Refused(422, str(error)) from error
         return (utterance.command or utterance) if utterance else Heard.SILENCE
 
-    def _pass_over(self, interview: Interview, reply: Heard | Command) -> None:
-        if isinstance(reply, Heard):
-            interview.miss(reply)
-        elif reply is Command.DONT_KNOW:
-            interview.miss(Heard.DONT_KNOW)
-        elif reply is Command.AGENT and self._dialogue.agent:
-            raise Stop(WANTS_AGENT)
+    async def _take_reply(
+        self, interview: Interview, reply: Utterance | Keyed | Heard | Command
+    ) -> Ending | None:
+        taken = self._as_miss(reply) if isinstance(reply, Command) else reply
+        if taken is None:
+            return None
+        given, utterance = (Spoke(), taken) if isinstance(taken, Utterance) else (taken, None)
+        if challenge := self._state.challenge:
+            flow = challenge.answer(self._dialogue, interview, given)
+            ending = await self._attempt.follow(flow, utterance)
+            self._decision = challenge.decision
+            return ending
+        if isinstance(given, Heard):
+            interview.miss(given)
         else:
-            self._state.detours += 1
-            if self._state.detours > FREE_DETOURS:
-                interview.miss(Heard.UNCLEAR)
+            scored = scoring.answer(self._dialogue, interview, given)
+            self._decision = await self._attempt.follow(scored, utterance)
+        self._state.challenge = Challenge.if_due(self._dialogue, interview)
+        return None if self._state.challenge else scoring.leg_ending(interview)
 
-    async def _score(self, interview: Interview, reply: Utterance | Keyed) -> Decision:
-        given, utterance = (reply, None) if isinstance(reply, Keyed) else (Spoke(), reply)
-        flow = scoring.answer(self._dialogue, interview, given)
-        return await self._attempt.follow(flow, utterance)
+    def _as_miss(self, command: Command) -> Heard | None:
+        """None for a command that costs no try."""
+        if command is Command.DONT_KNOW:
+            return Heard.DONT_KNOW
+        if command is Command.AGENT and self._dialogue.agent:
+            raise Stop(WANTS_AGENT)
+        self._state.detours += 1
+        return Heard.UNCLEAR if self._state.detours > FREE_DETOURS else None
 
     async def _add_turn(
-        self, question: Question, given: Answer, reply: Utterance | Keyed | Heard | Command
+        self, field: str, given: Answer, reply: Utterance | Keyed | Heard | Command
     ) -> None:
         mode = "none" if isinstance(given, Heard) else "keys" if isinstance(given, str) else "voice"
         at = round(self._backend.store.vault.clock() - self._state.attempt.started_at, 2)
@@ -266,4 +292,4 @@ class _Upload:
             noted = Decision.UNSURE if reply is Heard.UNCLEAR else reply.name.lower()
         cause = reply.cause if isinstance(reply, Utterance) else Cause.INCOMPLETE
         why = cause.value if noted == Decision.UNSURE else None
-        await self._attempt.add_turn(Turn(at, question.field, mode, str(noted), cause=why))
+        await self._attempt.add_turn(Turn(at, field, mode, str(noted), cause=why))

@@ -42,13 +42,10 @@ class Recording:
         return read_audio(io.BytesIO(self.data), f"audio{self.suffix[:8]}", self.channel)
 
 
-def listen(engine: Engine, recording: bytes | Recording, kind: Kind) -> jobs.Utterance | None:
-    return jobs.listen(
-        engine,
-        (Recording(recording) if isinstance(recording, bytes) else recording).decode(),
-        kind,
-        None,
-    )
+def listen(
+    engine: Engine, recording: Recording, kind: Kind, with_voice: bool
+) -> jobs.Utterance | None:
+    return jobs.listen(engine, recording.decode(), kind, None, with_voice)
 
 
 def verify_claim(
