@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,7 @@ REPORTED_APART = "learners"
 FALSE_ACCEPT_LIMITS = {"near": 0.002, "part": 0.002, "other": 0.0003, "list": 0.005}
 _LEVEL_FACTORS = {Level.LENIENT: 3.0, Level.STANDARD: 1.0, Level.STRICT: 0.6}
 _CLEAR_SHARE = 0.88  # Of the answers on the cleanest line that could be rejected.
+_NEVER_CLEAR = -1.0
 _SMOOTHING = 0.15  # Few claims lie near a threshold, so each counts as a soft step.
 
 
@@ -81,9 +82,10 @@ def calibrate_folds(
 
 
 def examine(trials: Sequence[Trial], hear: Hear, cohorts: dict[str, list[str]]) -> list[Examined]:
-    """In the order in which the trials first name each recording."""
+    """In the order of the recordings' names, so that one answer's lines share their grammars."""
     matrix, examined = cohort_matrix(cohorts), []
-    for path, claims in by_recording(trials):
+    spoken = lru_cache(lambda kind, value: kind.spoken(value))
+    for path, claims in by_recording(sorted(trials, key=lambda trial: trial.audio.name)):
         fold = _fold(claims[0])
         hearing = hear(path, fold)
         examiners: dict[Kind, Examiner] = {}
@@ -99,7 +101,7 @@ def examine(trials: Sequence[Trial], hear: Hear, cohorts: dict[str, list[str]]) 
                     PASS_PHRASES if columns.get("source") == PASS_PHRASES else material,
                     columns.get("line", ""),
                     fold,
-                    examiner.examine(kind.spoken(value)),
+                    examiner.examine(spoken(kind, value)),
                     examiner.likeliest,
                     examiner.may_reject,
                     hearing.headroom_db,
@@ -178,6 +180,9 @@ def _to_log_odds(scores: Scores, groups: NDArray[np.str_]) -> tuple[float, float
 def _clarity(calibration: Calibration, trials: Sequence[Examined]) -> list[float]:
     """Learns to foresee, without the claim, that a true answer would be missed."""
     true = [each for each in trials if each.group == "true" and each.likeliest.phones]
+    rejectable = np.array([each.line == "landline" and each.may_reject for each in true])
+    if not rejectable.any():
+        return [_NEVER_CLEAR * (term == "one") for term in CLARITY_TERMS]
     arrays = as_arrays([each.likeliest for each in true])
     terms = clarity_terms(calibration.weight_arrays, arrays, [each.headroom_db for each in true])
     landline = np.array([each.line == "landline" for each in true])
@@ -190,6 +195,6 @@ def _clarity(calibration: Calibration, trials: Sequence[Examined]) -> list[float
         return float(weights @ weights / 10 - counts @ log_expit(signs * (terms @ weights)))
 
     weights = minimize(loss, np.zeros(len(CLARITY_TERMS))).x
-    clean = terms[landline & [each.may_reject for each in true]] @ weights
+    clean = terms[rejectable] @ weights
     weights[CLARITY_TERMS.index("one")] -= np.quantile(clean, 1 - _CLEAR_SHARE)
     return [round(float(weight), 4) for weight in weights]
