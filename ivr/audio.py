@@ -29,7 +29,7 @@ _TRACKS_MAY_DIFFER: Seconds = 0.4  # The sound of a video can end before its pic
 _MAX_PLANES = 6  # PyAV reads past the end of a frame that has eight channels or more.
 FORMATS = "WAV, FLAC, Ogg, MP3, WebM or M4A, or a file named .ulaw, .alaw, .sln or .gsm"
 # The coding and rate of the files that Asterisk and FreeSWITCH write without a header.
-_HEADERLESS = {
+HEADERLESS = {
     **dict.fromkeys([".ulaw", ".ul", ".mu", ".pcmu"], ("ULAW", 8000)),
     **dict.fromkeys([".alaw", ".al", ".pcma"], ("ALAW", 8000)),
     **dict.fromkeys([".sln", ".slin"], ("PCM_16", 8000)),
@@ -89,8 +89,8 @@ def read_audio(
 def _decode(file: BinaryIO, suffix: str) -> tuple[Floats, int]:
     """The samples by time and channel, and their rate."""
     layout = {}
-    if suffix in _HEADERLESS:
-        subtype, rate = _HEADERLESS[suffix]
+    if suffix in HEADERLESS:
+        subtype, rate = HEADERLESS[suffix]
         layout = {"format": "RAW", "subtype": subtype, "samplerate": rate, "channels": 1}
     try:
         with soundfile.SoundFile(file, **layout) as sound:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.kinds import make_kind
-from ivr.audio import AudioError, Channel, Pcm, read_audio
+from ivr.audio import HEADERLESS, AudioError, Channel, Pcm, read_audio
 from ivr.call import jobs
 from ivr.speech.verdict import Level, Verdict
 from ivr.telephony.stream.audio_format import AudioFormat
@@ -33,13 +33,13 @@ class Recording:
     async def of(
         cls, upload: UploadFile, channel: Channel | None, raw_format: AudioFormat | None = None
     ) -> Recording:
-        suffix = PurePath(upload.filename or "").suffix
-        return cls(await upload.read(), suffix if suffix[1:].isalnum() else "", channel, raw_format)
+        suffix = PurePath(upload.filename or "").suffix.lower()
+        return cls(await upload.read(), suffix if suffix in HEADERLESS else "", channel, raw_format)
 
     def decode(self) -> Pcm:
         if self.raw_format:
             return read_audio(self.raw_format.as_wav(self.data), "audio")
-        return read_audio(io.BytesIO(self.data), f"audio{self.suffix[:8]}", self.channel)
+        return read_audio(io.BytesIO(self.data), f"audio{self.suffix}", self.channel)
 
 
 def listen(

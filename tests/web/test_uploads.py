@@ -1,5 +1,6 @@
 """Uploaded answers: one against a supplied value, and attempts that count like calls."""
 
+import io
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from ivr.audio import read_audio
 from ivr.dialogue.definition import Lookup
 from ivr.store.errors import StoreError
 from ivr.store.queries import ByAccount
 from ivr.store.voiceprints import Voiceprint
 from ivr.web.backend import Backend
-from tests.web.hosting import BIRTH_DATE, KEYS, recording, wav
+from tests.web.hosting import BIRTH_DATE, KEYS, PROFILE, recording, wav
 
 
 def verify(site, audio, **claim):
@@ -77,10 +79,25 @@ def test_a_bad_claim_is_refused_with_its_cause(site, audio, claim, cause):
     assert cause in response.json()["detail"]
 
 
+def test_a_file_without_a_header_is_known_by_its_name(site):
+    samples = read_audio(io.BytesIO(recording(BIRTH_DATE)))
+    claim = {"kind": "date", "expected": PROFILE["birth_date"]}
+    reply = site.api.post("/v1/verify", data=claim, files={"audio": ("a.SLN", samples.tobytes())})
+    assert reply.json()["decision"] == "accept"
+
+
 def test_only_passing_the_whole_policy_clears_the_count(site):
     account = site.new_account()
     attempt = site.answer(site.begin(account), audio=recording(BIRTH_DATE))
-    assert attempt.keys() == {"id", "call_id", "outcome", "question", "decision", "command"}
+    assert attempt.keys() == {
+        "id",
+        "call_id",
+        "outcome",
+        "question",
+        "decision",
+        "command",
+        "positions",
+    }
     assert (attempt["decision"], attempt["outcome"]) == ("accept", None)
     attempt = site.answer(attempt, keys=KEYS["zip"])
     assert calls_left(site, account) == 4
