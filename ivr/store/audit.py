@@ -12,7 +12,7 @@ from sqlalchemy import Connection, false, insert, select, update
 from ivr.store.accounts import Account, is_storable
 from ivr.store.audit_entries import Action, Detail, Entry, current_actor
 from ivr.store.known import as_stored, is_known
-from ivr.store.paging import Listing
+from ivr.store.paging import Filters, Listing
 from ivr.store.periods import ALWAYS, Period
 from ivr.store.schema import audit
 from ivr.store.vault import AnyRow, Transaction, Vault
@@ -82,7 +82,7 @@ class Audit:
             with self._vault.read() as transaction:
                 stored = as_stored(transaction, account)
             narrow = [audit.c.account == stored if is_storable(stored) else false()]
-        broad = {audit.c.actor: actor, audit.c.action: action}
+        broad: Filters = {audit.c.actor: actor, audit.c.action: action}
         return Listing(self._vault, _entry, audit.c.at, period, narrow, broad)
 
 

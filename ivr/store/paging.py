@@ -11,6 +11,7 @@ from ivr.store.periods import ALWAYS, Period
 from ivr.store.vault import AnyRow, Transaction, Vault
 
 T = TypeVar("T")
+Filters = Mapping[ColumnElement[Any], str | None]
 
 _PAGE = 250  # Small enough that reading one never holds up the calls of this process.
 
@@ -30,7 +31,7 @@ class Listing(Generic[T]):
     # Conditions that only a few rows meet, such as one account. Their index is used first.
     narrow: list[ColumnElement[bool]]
     # The wanted value of each text column. None is any.
-    broad: Mapping[ColumnElement[Any], str | None]
+    broad: Filters
 
     def page(self, before: int | None, limit: int) -> list[T]:
         return [row for page in self.pages(before, limit) for row in page]

@@ -76,14 +76,10 @@ def tally(
                 for span, start in starts:
                     changes[span, name, start, dialogue, field, label] += sign
     # All servers lock the rows in one order, and so cannot deadlock.
-    amounts = [
-        dict(zip(_KEY, key, strict=True), total=total)
-        for key, total in sorted(changes.items())
-        if total
-    ]
-    if amounts:
+    ordered = [(dict(zip(_KEY, key, strict=True)), total) for key, total in sorted(changes.items())]
+    if amounts := [{**key, "total": total} for key, total in ordered if total]:
         connection.execute(_ADD, amounts)
-    if lowered := [amount for amount in amounts if amount["total"] < 0]:
+    if lowered := [key for key, total in ordered if total < 0]:
         connection.execute(_DROP_IF_ZERO, lowered)
 
 

@@ -2,7 +2,7 @@
 
 import marshal
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
@@ -47,9 +47,12 @@ def import_profiles(
         rows.add(job.read())
         if given.search and not dry_run:
             store.finder.prepare(Search(given.search))
-        with nullcontext({}) if dry_run else staging(store.vault) as details:
+        if dry_run:
             job.write(rows, entries, dry_run)
-            details.update(added=job.report.added, updated=job.report.updated)
+        else:
+            with staging(store.vault) as details:
+                job.write(rows, entries, dry_run)
+                details.update(added=job.report.added, updated=job.report.updated)
     return job.report
 
 

@@ -145,7 +145,7 @@ def _by_slot(
 ) -> list[dict[str, Any]]:
     found = slots(since, until, unit, zone)
     later_starts = [slot.start for slot in found[1:]]
-    counts: list[Counter[Outcome]] = [Counter() for _ in found or [None]]
+    counts: list[Counter[Outcome]] = [Counter() for _ in range(len(later_starts) + 1)]
     for quarter, outcomes in summary.quarters.items():
         counts[bisect_right(later_starts, quarter)].update(outcomes)
     return [{**vars(slot), "outcomes": each} for slot, each in zip(found, counts, strict=False)]
