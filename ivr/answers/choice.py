@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from random import Random
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from ivr.answers.aliases import Alias, as_said, written
 from ivr.answers.builder import Builder
@@ -21,10 +21,12 @@ _OPTIONS = FormatKey(str, "For a choice: what there is to choose from.", many=Tr
 @dataclass(frozen=True, kw_only=True)
 class Choice(Kind):
     name = "choice"
+    fewest_options: ClassVar[int] = 2
     options: Annotated[Sequence[str], _OPTIONS] = ()
 
     def __post_init__(self) -> None:
-        if not isinstance(self.options, list | tuple) or not 2 <= len(self.options) <= MAX_OPTIONS:
+        count = len(self.options) if isinstance(self.options, list | tuple) else -1
+        if not self.fewest_options <= count <= MAX_OPTIONS:
             raise InvalidFormat(f"a choice needs options: a list of 2 to {MAX_OPTIONS}")
         if not all(type(option) in (str, int) for option in self.options):
             raise InvalidFormat("each option must be text: put it in quotes")

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from ivr.audio import Seconds
 from ivr.call import jobs, metrics
+from ivr.call.code_sender import CodeSender
 from ivr.call.line import Caller
 from ivr.call.store_watch import StoreWatch, in_thread
 from ivr.call.voice_check import VoiceCheck
@@ -45,6 +46,7 @@ class Backing:
     watch: StoreWatch
     threads: Executor
     look_up_threads: Executor
+    codes: CodeSender
 
 
 class AttemptState(BaseModel):
@@ -98,8 +100,16 @@ class Attempt:
     def uses_voice(self) -> bool:
         return self._speaker is not None
 
+    def clock(self) -> float:
+        return self._store.vault.clock()
+
     async def open(self) -> None:
-        await self.run(self._start_record)
+        """Starts the record, or takes it over from the dialogue whose menu led here."""
+        if not self.state.recorded:
+            await self.run(self._start_record)
+            return
+        name, webhook = self._dialogue.name, self._dialogue.webhook is not None
+        await self.run(partial(self._store.calls.move, self.state.call_id, name, webhook))
 
     def save_voices(self) -> dict[str, str]:
         """What each candidate's voice check has heard, for the next upload."""
@@ -127,6 +137,10 @@ class Attempt:
                 await self._settle(action)
             case actions.CountMiss():
                 await self.run(partial(self._count_miss, self._guess(action)))
+            case actions.ReadClock():
+                return events.Time(self.clock())
+            case actions.SendCode():
+                self._backing.codes.send(self.state.call_id, self._dialogue.name, action)
             case actions.Conclude():
                 await self._conclude(action)
             case actions.LearnVoice():
@@ -154,7 +168,11 @@ class Attempt:
 
     async def add_turn(self, turn: Turn) -> None:
         found = self.state.found
-        if found and found.decoy and turn.field in self._dialogue.kinds:
+        if (
+            found
+            and found.decoy
+            and any(turn.field == one.field for one in self._dialogue.questions)
+        ):
             turn = replace(turn, decoy=True)
         self._unsaved_turns.append(turn)
         await self.run(partial(self._store.calls.add_turn, self.state.call_id, turn))

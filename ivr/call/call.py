@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ivr.answers.commands import Command
 from ivr.audio import Pcm, Seconds
 from ivr.call import jobs, metrics
-from ivr.call.attempt import Attempt
+from ivr.call.attempt import Attempt, AttemptState
 from ivr.call.caller_input import CallerInput
 from ivr.call.clock import FrameClock, Stopped, frames
 from ivr.call.line import Line
@@ -25,7 +25,7 @@ from ivr.dialogue.parts import Prompt
 from ivr.errors import IvrError
 from ivr.speech.causes import Cause
 from ivr.store.errors import StoreError
-from ivr.store.records import Outcome
+from ivr.store.records import Outcome, new_call_id
 
 log = logging.getLogger(__name__)
 
@@ -42,27 +42,22 @@ class Services:
     speech: SpeechPool
     attempt: Attempt
     watch: Callable[[Moment], None]
+    switch: Callable[[str, AttemptState], "Services"]  # Gives those of another dialogue.
 
 
 class Call:
     """The line's Listener. Its task is `done` once the outcome is recorded and the line is down."""
 
-    def __init__(self, call_id: str, line: Line, services: Services) -> None:
-        self.id, self.dialogue, self.caller = call_id, services.dialogue, line.caller
-        self.step = ""
-        self.outcome: Outcome | None = None
-        self._line, self._services = line, services
-        self._attempt, self._speech = services.attempt, services.speech
+    def __init__(self, line: Line, services: Services) -> None:
+        self.caller, self.step = line.caller, ""
+        self._line, self._speech = line, services.speech
         self._clock = FrameClock()
         self._frames_left = frames(LONGEST_CALL)
-        self._input = CallerInput(self._clock, self._speech, self._attempt.uses_voice)
-        self._player = PromptPlayer(line, services.prompts, self._clock)
-        self._turn_taker = TurnTaker(self._input, self._player)
+        self._input = CallerInput(self._clock, self._speech)
         self._announced: Sequence[Prompt] = ()  # A question that began before its Listen.
-        self.timeline = Timeline(self.dialogue.name, self._clock, self._attempt, services.watch)
+        self._enter(services)
         self._line_is_up = True
         self._aborted = False
-        self.reason = ""
         self._transferred: bool | None = None
         self.done = asyncio.create_task(self._run())
 
@@ -104,19 +99,46 @@ class Call:
         sip_call = self.caller.headers.get("call-id")
         log.info("call started", extra={"dialogue": self.dialogue.name, "sip_call_id": sip_call})
         try:
-            caller = self.caller
-            machine = Machine(self.dialogue, caller.number, caller.headers, caller.account)
-            action = machine.start()
-            if not await self._open_record():
-                action = machine.step(events.Failed())
-            while not isinstance(action, actions.End):
-                action = machine.step(await self._reply_to(action))
-            self.outcome = action.outcome
+            account = self.caller.account
+            while isinstance(last := await self._follow_dialogue(account), actions.Switch):
+                account = last.verified or account
+                await self._switch(last)
+            self.outcome = last.outcome
         except Exception:
             log.exception("the dialogue failed")
             await self._reply_to(actions.Conclude(Outcome.ERROR, "internal_failure"))
         finally:
             self._end()
+
+    def _enter(self, services: Services) -> None:
+        self._services, self._attempt = services, services.attempt
+        self.id, self.dialogue = services.attempt.state.call_id, services.dialogue
+        self.outcome: Outcome | None = None
+        self.reason = ""
+        self._input.with_voice = self._attempt.uses_voice
+        self._player = PromptPlayer(self._line, services.prompts, self._clock)
+        self._turn_taker = TurnTaker(self._input, self._player)
+        self.timeline = Timeline(self.dialogue.name, self._clock, self._attempt, services.watch)
+
+    async def _follow_dialogue(self, account: str) -> actions.End | actions.Switch:
+        machine = Machine(self.dialogue, self.caller.number, self.caller.headers, account)
+        action = machine.start()
+        if not await self._open_record():
+            action = machine.step(events.Failed())
+        while not isinstance(action, actions.End | actions.Switch):
+            action = machine.step(await self._reply_to(action))
+        return action
+
+    async def _switch(self, action: actions.Switch) -> None:
+        """A call that has its outcome gets a new record. Any other takes its record along."""
+        await self.timeline.replied()
+        state = self._attempt.state
+        if self.outcome:
+            metrics.CALLS.labels(self.dialogue.name, self.outcome).inc()
+            state = AttemptState.new(new_call_id(), state.line, self.caller, self._attempt.clock())
+            log.info("call goes on", extra={"next_call": state.call_id})
+            current_call.set(state.call_id)
+        self._enter(self._services.switch(action.dialogue, state))
 
     async def _open_record(self) -> bool:
         try:
@@ -163,6 +185,8 @@ class Call:
                 digits = await self._speech.run(jobs.read, hearing, action.kind, quick=True)
                 self.timeline.decided("unsure" if digits is None else GIVEN)
                 return events.Transcribed(digits)
+            case actions.Choose():
+                return await self._choose(action)
             case actions.Verify():
                 return await self._verify(action)
             case actions.Charge() | actions.Compare() | actions.Settle():
@@ -216,6 +240,13 @@ class Call:
         if self._turn_taker.answer is None:
             raise IvrError("nothing was spoken in this turn")
         return self._turn_taker.answer.utterance
+
+    async def _choose(self, action: actions.Choose) -> events.Chosen:
+        value = await self._speech.run(
+            jobs.choose, self._utterance(), action.kind, action.values, action.level, quick=True
+        )
+        self.timeline.decided(GIVEN if value else "unsure")
+        return events.Chosen(value)
 
     async def _verify(self, action: actions.Verify) -> events.Judged:
         claim = (self._utterance(), action.kind, [action.value], action.level)

@@ -19,8 +19,9 @@ class KeyPressed(Exception):
 class CallerInput:
     """One call's incoming speech and keys."""
 
-    def __init__(self, clock: FrameClock, pool: SpeechPool, with_voice: bool) -> None:
-        self.clock, self.pool, self._with_voice = clock, pool, with_voice
+    def __init__(self, clock: FrameClock, pool: SpeechPool) -> None:
+        self.clock, self.pool = clock, pool
+        self.with_voice = False  # Whether utterances are to carry a sample of the voice.
         self.detector = SpeechDetector(clock)
         self.keys = KeyBuffer(clock)
 
@@ -37,8 +38,14 @@ class CallerInput:
         return self.detector.quiet_for >= length
 
     async def recognise(
-        self, start: Frames, end: Frames, kind: Kind, earlier: Hearing | None = None
+        self,
+        start: Frames,
+        end: Frames,
+        kind: Kind,
+        earlier: Hearing | None = None,
+        *,
+        after_answer: bool = False,
     ) -> Utterance | None:
         """Reads the audio between two frames, after any earlier stretches. None if no words."""
         audio = self.detector.audio(start, end)
-        return await self.pool.run(jobs.listen, audio, kind, earlier, self._with_voice)
+        return await self.pool.run(jobs.listen, audio, kind, earlier, self.with_voice, after_answer)

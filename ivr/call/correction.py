@@ -33,7 +33,7 @@ async def hears_correction(
     peek_at = onset + FIRST_PEEK
     while True:
         paused = await caller.until_pause(SHORT_PAUSE, min(peek_at, last_peek))
-        heard = await caller.recognise(start, clock.now, answer.listen.kind)
+        heard = await caller.recognise(start, clock.now, answer.listen.kind, after_answer=True)
         if heard and _corrects(heard, answer, prompted):
             return True
         if paused and not prompted:  # Such as after the "oh" of "oh, sorry".
@@ -49,6 +49,9 @@ def _corrects(heard: Utterance, answer: SpokenAnswer, prompted: bool) -> bool:
         return heard.command is Command.CORRECTION or (
             heard.command is Command.HOLD_ON and not prompted
         )
+    # A lone "no" may be the answer to the next question.
+    if heard.opens_correction and not (prompted and heard.content is Content.TALK):
+        return True
     if heard.backchannel or answer.listen.kind.open_vocabulary:
         return False
     # More words of the value change it too: "nineteen eighty ... five".

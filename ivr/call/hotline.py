@@ -13,7 +13,8 @@ from ivr.audio import Seconds
 from ivr.call import jobs
 from ivr.call.attempt import Attempt, AttemptState, Backing
 from ivr.call.call import Call, Services
-from ivr.call.line import MAX_EXTERNAL_ID_LENGTH, Answerer, Line
+from ivr.call.code_sender import CodeSender
+from ivr.call.line import Answerer, Line
 from ivr.call.prompts import Prompts
 from ivr.call.store_watch import StoreWatch
 from ivr.call.throttle import Throttle
@@ -22,6 +23,7 @@ from ivr.call.workers import SpeechPool
 from ivr.dialogue import wording
 from ivr.dialogue.accounts import Accounts
 from ivr.dialogue.definition import Dialogue
+from ivr.errors import IvrError
 from ivr.speaker.model import voice_model
 from ivr.store.records import new_call_id
 from ivr.store.store import Store
@@ -43,6 +45,7 @@ class Hotline:
         self.speech = speech or SpeechPool()
         self.calls: dict[str, Call] = {}
         self.watchers: list[Callable[[Call, Moment], None]] = []
+        self.codes = CodeSender(store)
         self._owns_speech = False
         self._throttle = Throttle(self.speech.size)
         self._prompts: dict[str, Prompts] = {}
@@ -84,20 +87,17 @@ class Hotline:
     def answer(self, dialogue: Dialogue, line_name: str, line: Line) -> Call:
         call_id = new_call_id()
         state = AttemptState.new(call_id, line_name, line.caller, self.store.vault.clock())
-        if dialogue.external_id and not state.external_id:
-            named = line.caller.headers.get(dialogue.external_id.lower(), "")
-            state.external_id = named[:MAX_EXTERNAL_ID_LENGTH]
-        attempt = Attempt(self.backing(dialogue), state)
         watch = partial(self._tell, call_id)
-        services = Services(dialogue, self._prompts[dialogue.name], self.speech, attempt, watch)
-        self.calls[call_id] = call = Call(call_id, line, services)
+        self.calls[call_id] = call = Call(line, self._services(watch, dialogue, state))
         call.done.add_done_callback(lambda _: self.calls.pop(call_id))
         return call
 
     def backing(self, dialogue: Dialogue) -> Backing:
         look_ups = self._look_up_threads if dialogue.lookup else self._threads
         accounts, watch = self.accounts[dialogue.name], self.store_watch
-        return Backing(dialogue, self.store, accounts, self.speech, watch, self._threads, look_ups)
+        return Backing(
+            dialogue, self.store, accounts, self.speech, watch, self._threads, look_ups, self.codes
+        )
 
     @property
     def ready(self) -> bool:
@@ -122,10 +122,20 @@ class Hotline:
         if self._owns_speech:
             await self.speech.close()
         await self.drain()
+        await self.codes.close()
         await self.store_watch.close()
         await asyncio.to_thread(self._resources.close)
         for threads in (self._threads, self._look_up_threads):
             threads.shutdown(wait=False, cancel_futures=True)
+
+    def _services(
+        self, watch: Callable[[Moment], None], dialogue: Dialogue, state: AttemptState
+    ) -> Services:
+        def switch(name: str, state: AttemptState) -> Services:
+            return self._services(watch, next(d for d in self.dialogues if d.name == name), state)
+
+        attempt, prompts = Attempt(self.backing(dialogue), state), self._prompts[dialogue.name]
+        return Services(dialogue, prompts, self.speech, attempt, watch, switch)
 
     def _fault(self) -> str | None:
         if self._draining:
@@ -138,8 +148,11 @@ class Hotline:
 
     def _open(self) -> list[Kind]:
         self._resources.enter_context(self.store.housekeeping())
+        self.codes.open(self.dialogues)
         kinds: list[Kind] = []
         for dialogue in self.dialogues:
+            for name in set(dialogue.linked) - {other.name for other in self.dialogues}:
+                raise IvrError(f"a menu of {dialogue.name} leads to '{name}': serve that one too")
             self.accounts[dialogue.name] = accounts = Accounts(dialogue, self.store)
             self._resources.callback(accounts.close)
             if dialogue.speaker:

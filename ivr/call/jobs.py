@@ -52,6 +52,7 @@ class Utterance:
     content: Content
     command: Command | None
     backchannel: bool
+    opens_correction: bool  # It starts with a word such as "sorry" or "no".
     value_words: int  # They are not counted in a complete answer.
     silence: Seconds  # From the last phone to the end of the audio.
     cause: Cause  # What to record if the answer turns out `unsure`.
@@ -67,7 +68,12 @@ class Utterance:
 
 
 def listen(
-    engine: Engine, audio: Pcm, kind: Kind, earlier: Hearing | None = None, with_voice: bool = False
+    engine: Engine,
+    audio: Pcm,
+    kind: Kind,
+    earlier: Hearing | None = None,
+    with_voice: bool = False,
+    after_answer: bool = False,
 ) -> Utterance | None:
     """Encodes only this stretch, and reads it after the earlier ones. None if it is no speech."""
     stretch = engine.hear(audio)
@@ -86,6 +92,7 @@ def listen(
         backchannel=words < 3
         and _may_be_murmur(content, kind)
         and engine.is_backchannel(hearing, kind),
+        opens_correction=after_answer and engine.is_correction(hearing, kind),
         value_words=words,
         silence=stretch.seconds - float(stretch.times[phones[-1]]) if len(phones) else 0.0,
         cause=likely_cause(audio, hearing.headroom_db, complete=complete, partial=partial),
@@ -146,6 +153,15 @@ def verify(
             decision = Decision.UNSURE
         rulings.append(Ruling(decision, verdict.clear and not utterance.damaged, accepted_at))
     return rulings
+
+
+def choose(
+    engine: Engine, utterance: Utterance, kind: Kind, values: Sequence[str], level: Level
+) -> str | None:
+    """The likeliest of the values that are accepted."""
+    verdicts = {value: engine.verify(utterance.hearing, kind, value, level) for value in values}
+    best = max(verdicts, key=lambda value: verdicts[value].score)
+    return best if verdicts[best].decision is Decision.ACCEPT else None
 
 
 def read(engine: Engine, hearing: Hearing, kind: Kind) -> str | None:

@@ -15,6 +15,7 @@ REPLY_DELAY = Histogram(
     "From the end of a spoken answer to the start of the next prompt",
     buckets=(0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.2, 1.5, 2.0, 3.0, 5.0),
 )
+CODES = Counter("ivr_codes", "One-time codes, by what became of them", ["dialogue", "result"])
 QUEUE_DEPTH = Gauge("ivr_speech_queue_depth", "Speech jobs that wait for a worker")
 WORKER_RESTARTS = Counter("ivr_speech_worker_restarts", "Speech workers that were replaced")
 DROPPED_LOGS = Counter("ivr_logs_dropped", "Log entries that stderr did not take")

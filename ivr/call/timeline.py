@@ -12,7 +12,7 @@ from ivr.call.attempt import Attempt
 from ivr.call.clock import FrameClock, Frames
 from ivr.dialogue.actions import Listen
 from ivr.dialogue.events import Keyed, Silence, Spoke
-from ivr.dialogue.keypad import AGENT_KEY
+from ivr.dialogue.keypad import asks_for_agent
 from ivr.dialogue.parts import Prompt
 from ivr.speech.causes import Cause
 from ivr.speech.verdict import Decision
@@ -80,7 +80,7 @@ class Timeline:
 
 
 def _keyed_decision(listen: Listen, keys: str) -> str:
-    if keys == AGENT_KEY:
+    if asks_for_agent(listen.kind, keys):
         return "agent"
     if not listen.kind.valid_keys(keys):
         return Decision.UNSURE.value

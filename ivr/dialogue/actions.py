@@ -6,6 +6,7 @@ from typing import Literal
 from ivr.answers.kind import Kind
 from ivr.dialogue.events import Voice
 from ivr.dialogue.parts import Prompt, Timeouts
+from ivr.dialogue.steps import Send
 from ivr.speech.verdict import Decision, Level
 from ivr.store.attempts import Passed
 from ivr.store.queries import Query
@@ -54,6 +55,30 @@ class Verify:
     kind: Kind
     value: str = field(repr=False)
     level: Level
+
+
+@dataclass(frozen=True)
+class Choose:
+    """Finds which of a menu's phrases was just spoken. Reply: Chosen."""
+
+    kind: Kind
+    values: tuple[str, ...]
+    level: Level
+
+
+@dataclass(frozen=True)
+class ReadClock:
+    """Reply: Time."""
+
+
+@dataclass(frozen=True)
+class SendCode:
+    """Has a one-time code sent, without waiting to learn how that goes. Reply: Done."""
+
+    settings: Send
+    account: str | None = field(repr=False)  # None if the code is withheld.
+    code: str = field(repr=False)
+    expires_at: float
 
 
 @dataclass(frozen=True)
@@ -162,11 +187,22 @@ class End:
     outcome: Outcome
 
 
+@dataclass(frozen=True)
+class Switch:
+    """The last action, in place of End: another dialogue takes the call over. It takes no reply."""
+
+    dialogue: str
+    verified: str | None = field(default=None, repr=False)  # The account, if there is an outcome.
+
+
 Action = (
     Listen
     | AwaitCorrection
     | Read
     | Verify
+    | Choose
+    | ReadClock
+    | SendCode
     | LookUp
     | Charge
     | Compare
@@ -178,4 +214,5 @@ Action = (
     | Say
     | Transfer
     | End
+    | Switch
 )

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 from ivr.answers.kind import Kind, Locale
 from ivr.dialogue.identification import Identify
 from ivr.dialogue.lookup.definition import Lookup
+from ivr.dialogue.menu import Menu
 from ivr.dialogue.parts import (
     HeaderName,
     OneOrMore,
@@ -58,6 +59,8 @@ class Closing(Section):
     """Replaces the standard words."""
     transfer: Target | None = None
     """Where the call goes next."""
+    menu: Menu | None = None
+    """Lets the caller pick where the call goes next."""
 
 
 class Outcomes(Section):
@@ -153,6 +156,8 @@ class Dialogue(Section):
     tries: Tries = MAX_TRIES
     """How often a silent or unclear caller is asked."""
     timeouts: Timeouts = Timeouts()
+    menu: Menu | None = None
+    """Comes before identification."""
     identify: Identify
     questions: tuple[Question, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
     policy: Policy = Policy()
@@ -192,8 +197,25 @@ class Dialogue(Section):
         return None if speaker and speaker.mode == "off" else speaker
 
     @property
+    def knowledge_questions(self) -> tuple[Question, ...]:
+        """Those that the policy decides: all but a one-time code."""
+        return tuple(question for question in self.questions if not question.send)
+
+    @property
+    def menus(self) -> dict[tuple[str, ...], Menu]:
+        """By the keys that lead to each."""
+        closings = {("outcomes", name, "menu"): closing.menu for name, closing in self.outcomes}
+        return {place: menu for place, menu in ({("menu",): self.menu} | closings).items() if menu}
+
+    @property
+    def linked(self) -> list[str]:
+        """The names of the dialogues that its menus lead to."""
+        menus = self.menus.values()
+        return [option.dialogue for menu in menus for option in menu.options if option.dialogue]
+
+    @property
     def kinds(self) -> dict[str, Kind]:
-        return {question.field: question.stored_kind for question in self.questions}
+        return {question.field: question.stored_kind for question in self.knowledge_questions}
 
     def can_ask(self, field: str, value: str) -> bool:
         """False for a value with fewer characters than its question picks."""
@@ -239,7 +261,9 @@ class Dialogue(Section):
 
     @property
     def ask(self) -> int:
-        return self.policy.ask or len(self.questions)
+        """How many of the knowledge questions are asked."""
+        count = len(self.knowledge_questions)
+        return min(self.policy.ask or count, count)
 
     def closing(self, outcome: str) -> Closing:
         """With the agent as the transfer of any outcome but `verified` that has none."""

@@ -14,7 +14,7 @@ Queue = list[Question | None]
 
 def draw(dialogue: Dialogue, candidates: Sequence[Candidate]) -> Queue:
     """A spare stands in for a question that some candidates lack, if more of them have it."""
-    pool = list(dialogue.questions)
+    pool = list(dialogue.knowledge_questions)
     if dialogue.policy.order == "random":
         # A rank for each field, so that editing the pool does not deal every account a new hand.
         seed = joint_seed(candidate.draw_seed for candidate in candidates)

@@ -38,6 +38,16 @@ class Transcribed:
     digits: str | None = field(repr=False)  # None if they were unclear.
 
 
+@dataclass(frozen=True)
+class Chosen:
+    value: str | None  # None if the caller did not plainly say one of them.
+
+
+@dataclass(frozen=True)
+class Time:
+    now: float  # By the store's clock.
+
+
 class Match(StrEnum):
     MATCH = "match"
     MISMATCH = "mismatch"
@@ -140,6 +150,8 @@ Event = (
     | Keyed
     | Silence
     | Transcribed
+    | Chosen
+    | Time
     | Judged
     | Found
     | Charged

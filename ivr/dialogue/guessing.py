@@ -14,7 +14,7 @@ def chance_of_passing(dialogue: Dialogue, chances: Mapping[str, float]) -> float
 
     If questions are drawn at random, this is for an account that drew the easiest.
     """
-    pool = list(dialogue.questions)
+    pool = list(dialogue.knowledge_questions)
     if dialogue.policy.order == "random":
         pool.sort(key=lambda question: -chances[question.field])
     plan = pool[: dialogue.ask]

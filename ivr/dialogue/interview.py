@@ -30,7 +30,7 @@ class StaleAttempt(IvrError):
     """The questions are no longer those that the attempt began with, or none is left."""
 
 
-class _Score(BaseModel):
+class Score(BaseModel):
     """How one candidate has done."""
 
     marks: list[Mark] = []
@@ -47,7 +47,7 @@ class _Score(BaseModel):
 class _Progress(BaseModel):
     first_draw: list[str | None]
     queue: list[str | None]
-    scores: list[_Score]
+    scores: list[Score]
     position: int = 0  # In the queue.
     answers: int = 0  # Scored in this leg.
     misses: int = 0  # Scored in this call, and accepted for nobody.
@@ -68,7 +68,7 @@ class Interview:
         if state:
             self._progress = _Progress.model_validate_json(state)
         else:
-            scores = [_Score() for _ in found.candidates]
+            scores = [Score() for _ in found.candidates]
             self._progress = _Progress(first_draw=queue, queue=queue, scores=scores, misses=misses)
         if self._progress.first_draw != queue:
             raise StaleAttempt("the account's questions have changed: start a new attempt")
@@ -206,16 +206,16 @@ class Interview:
     def _queue(self) -> Queue:
         return [self._questions[field] if field else None for field in self._progress.queue]
 
-    def _all(self) -> list[tuple[Candidate, _Score]]:
+    def _all(self) -> list[tuple[Candidate, Score]]:
         return list(zip(self.found.candidates, self._progress.scores, strict=True))
 
-    def _passed(self) -> list[tuple[Candidate, _Score]]:
+    def _passed(self) -> list[tuple[Candidate, Score]]:
         """Of those who passed, the ones who also got most of the later questions right."""
         passed = [pair for pair in self._all() if pair[1].passed]
         furthest = max((len(score.marks) for _, score in passed), default=0)
         return [pair for pair in passed if len(pair[1].marks) == furthest]
 
-    def _in_play(self) -> list[tuple[Candidate, _Score]]:
+    def _in_play(self) -> list[tuple[Candidate, Score]]:
         """Those who are undecided or, if several passed at once, those that must be told apart."""
         if passed := self._passed():
             more = self._progress.position < len(self._progress.queue)
@@ -227,10 +227,10 @@ class Interview:
         pairs = self._all() if conceals(self._policy) else self._in_play()
         return [candidate for candidate, _ in pairs]
 
-    def _leader(self) -> _Score:
+    def _leader(self) -> Score:
         """The candidate who passed, or else the one who came furthest."""
 
-        def distance(score: _Score) -> tuple[int, bool]:
+        def distance(score: Score) -> tuple[int, bool]:
             asked = sum(mark.heard is not Heard.MISSING for mark in score.marks)
             return asked, bool(score.ending and score.ending.outcome is Outcome.REJECTED)
 
@@ -249,7 +249,7 @@ class Interview:
             return self._progress.answers >= most
         return self._progress.misses >= MISSES_IN_A_CALL
 
-    def _may_move_on(self, candidate: Candidate, score: _Score) -> bool:
+    def _may_move_on(self, candidate: Candidate, score: Score) -> bool:
         """After an accepted mumble. Where moving on would give it away, we ask again instead."""
         if score.passed or not conceals(self._policy):
             return True
@@ -290,7 +290,7 @@ class Interview:
     def _queue_of(self, candidate: Candidate) -> Queue:
         return [one if _can_answer(candidate, one) else None for one in self._queue()]
 
-    def _judge(self, candidate: Candidate, score: _Score) -> Ending | None:
+    def _judge(self, candidate: Candidate, score: Score) -> Ending | None:
         enrolled = candidate.voiceprint is Voiceprint.CONFIRMED
         speaker = self._dialogue.speaker if enrolled else None
         queue, ask = self._queue_of(candidate), self._dialogue.ask

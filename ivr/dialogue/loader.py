@@ -47,13 +47,20 @@ def load_dialogue(path: Path | str) -> Dialogue:
 
 
 def load_dialogues(paths: Iterable[Path]) -> list[Dialogue]:
-    """Several for one server, each with a name and dialled numbers of its own."""
-    dialogues = []
+    """Several for one server, each with a name and dialled numbers of its own.
+
+    The dialogues that their menus lead to follow, if they are not among the paths. Those need no
+    numbers.
+    """
+    loaded = [(document, build(document)) for document in map(Document, paths)]
+    for document, dialogue in loaded:  # The list grows as we go.
+        for name in dialogue.linked:
+            if all(other.name != name for _, other in loaded):
+                loaded.append(_find_linked(document, dialogue, name))
+    linked = {name for _, dialogue in loaded for name in dialogue.linked}
     claimed: dict[tuple[str, str], Path] = {}
-    for path in paths:
-        document = Document(path)
-        dialogue = build(document)
-        numbers = dialogue.numbers or ("*",)
+    for document, dialogue in loaded:
+        numbers = dialogue.numbers or (() if dialogue.name in linked else ("*",))
         claims = [
             ("name", dialogue.name),
             *(("numbers", number.lstrip("+").lower()) for number in numbers),
@@ -63,9 +70,30 @@ def load_dialogues(paths: Iterable[Path]) -> list[Dialogue]:
                 clash = "has no numbers either" if value == "*" else f"has '{value}' too"
                 message = f"{other} {clash}: give each dialogue its own {key}"
                 raise DialogueError([document.problem((key,), message)])
-        claimed |= dict.fromkeys(claims, path)
-        dialogues.append(dialogue)
-    return dialogues
+        claimed |= dict.fromkeys(claims, document.path)
+    return [dialogue for _, dialogue in loaded]
+
+
+def _find_linked(origin: Document, dialogue: Dialogue, name: str) -> tuple[Document, Dialogue]:
+    """Looks in the origin's folder, and then at dialogue.yaml in the folders beside it."""
+    folder = origin.path.resolve().parent
+    nearby = [*sorted(folder.glob("*.y*ml")), *sorted(folder.parent.glob("*/dialogue.yaml"))]
+    for path in nearby:
+        try:
+            document = Document(path)
+        except DialogueError:
+            continue
+        data = document.data
+        if isinstance(data, dict) and data.get("name") == name and "questions" in data:
+            return document, build(document)
+    place = next(
+        (*place, "options", index, "dialogue")
+        for place, menu in dialogue.menus.items()
+        for index, option in enumerate(menu.options)
+        if option.dialogue == name
+    )
+    message = f"there is no dialogue named '{name}': put its file beside this one, or list it too"
+    raise DialogueError([origin.problem(place, message)])
 
 
 def build(document: Document) -> Dialogue:

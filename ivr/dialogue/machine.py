@@ -4,25 +4,25 @@ The call is written as one generator, so that it reads in the order that a calle
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Literal
 
-from ivr.dialogue import scoring, wording
+from ivr.dialogue import one_time_code, routing, scoring, wording
 from ivr.dialogue.actions import (
     Action,
     AwaitCorrection,
     Decline,
     End,
     LearnVoice,
-    Say,
     Settle,
-    Transfer,
+    Switch,
 )
 from ivr.dialogue.challenge import Challenge
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Candidate, Corrected, Done, Event, HungUp, Spoke, Voice, Voiceprint
 from ivr.dialogue.identify import ask_for_account, identify
 from ivr.dialogue.interview import Interview
-from ivr.dialogue.parts import Prompt
+from ivr.dialogue.menu import MenuOption
 from ivr.dialogue.policies import Ending, Heard, conceals
 from ivr.dialogue.turns import BROKEN, WANTS_AGENT, YES, Asking, Flow, Stop, Turns, expect
 from ivr.speech.verdict import Decision
@@ -30,9 +30,11 @@ from ivr.store.counts import MISSES_IN_A_CALL
 from ivr.store.queries import ByNumber, Query
 from ivr.store.records import Outcome
 
+_NO_MENU = (WANTS_AGENT, scoring.NUMBER_LIMITED)  # These calls go straight to the agent.
+
 
 class Machine:
-    """Call `start`, then `step` with the reply to each action, until the action is End."""
+    """Call `start`, then `step` with the reply to each action, until it is End or Switch."""
 
     def __init__(
         self,
@@ -58,7 +60,14 @@ class Machine:
         return self._flow.send(event)
 
     def _call(self, number: str, headers: Mapping[str, str], account: str) -> Flow[None]:
+        picked = None
         try:
+            if menu := self._dialogue.menu:
+                picked = yield from routing.choose(self._dialogue, self._turns, menu)
+                if picked and picked.dialogue:
+                    yield Switch(picked.dialogue)
+                    return
+                routing.stop_unless_going_on(menu, picked)
             query = yield from identify(self._dialogue, self._turns, number, headers, account)
             ending = yield from self._leg(query)
             if self._goes_on(ending):
@@ -75,7 +84,7 @@ class Machine:
             ending = BROKEN
             yield scoring.conclusion(ending, self._interview, voice)
         if self._stopped is None or self._stopped.outcome is not Outcome.ABANDONED:
-            yield from self._close(ending)
+            yield from self._close(ending, picked)
         yield End(ending.outcome)
 
     def _leg(self, query: Query) -> Flow[Ending]:
@@ -84,7 +93,10 @@ class Machine:
         misses = self._interview.misses if self._interview else 0
         self._interview = interview = yield from scoring.begin_leg(self._dialogue, query, misses)
         while question := interview.question:
+            yield from one_time_code.send_if_due(interview)
             asking = self._asking(interview)
+            if question.send:
+                asking.send_again = partial(one_time_code.send_again, interview)
             while interview.question is question:
                 yield from self._try(interview, asking)
         yield from scoring.count_mismatch(interview.doubted)
@@ -185,25 +197,24 @@ class Machine:
     def _asks_consent(self, owner: Candidate, voice: Voice) -> bool:
         return bool(self._dialogue.speaker) and owner.voiceprint is Voiceprint.NONE and voice.enough
 
-    def _close(self, ending: Ending) -> Flow[None]:
+    def _close(self, ending: Ending, picked: MenuOption | None) -> Flow[None]:
         """The outcome is on record by now, so whatever goes wrong here only cuts this short."""
-        dialogue, words = self._dialogue, self._dialogue.wording
-        target = dialogue.closing(ending.outcome).transfer
-        prompts: list[Prompt] = [*self._turns.take_lead()]
-        if ending != WANTS_AGENT:
-            prompts.append(wording.outcome(dialogue, ending.outcome))
+        dialogue, closing = self._dialogue, self._dialogue.closing(ending.outcome)
+        target, prompts = closing.transfer, self._turns.take_lead()
+        if ending not in (WANTS_AGENT, routing.LEFT_AT_MENU):
+            prompts += (wording.outcome(dialogue, ending.outcome),)
         if self._stopped == WANTS_AGENT:
             target = dialogue.agent if ending == WANTS_AGENT else target or dialogue.agent
         elif ending == scoring.NUMBER_LIMITED:
             target = dialogue.agent or target
-        if first := self._return_to or target:
-            addresses = dict.fromkeys(filter(None, (first, target, dialogue.fallback)))
-            for address in addresses:
-                notice = words.connecting if address == first else words.trying_fallback
-                if isinstance((yield Say((*prompts, notice))), HungUp):
-                    return
-                if isinstance((yield Transfer(address, ending.outcome)), Done | HungUp):
-                    return
-                prompts = [words.transfer_failed]
-            prompts.append(words.call_again)
-        yield Say(tuple(prompts))
+        if picked and picked.transfer:
+            targets: list[str | None] = [picked.transfer]
+        elif closing.menu and not (self._return_to or self._stopped in _NO_MENU):
+            self._turns.lead_with(*prompts)
+            picked = yield from routing.choose_at_end(dialogue, self._turns, closing.menu)
+            if picked and picked.dialogue and self._interview and self._interview.owner:
+                yield Switch(picked.dialogue, self._interview.owner.account)
+            targets, prompts = [(picked and picked.transfer) or target], ()
+        else:
+            targets = [self._return_to or None, target]
+        yield from routing.hand_on(dialogue, targets, ending.outcome, prompts)

@@ -29,6 +29,10 @@ class Wording(Section):
     """Follows an "I don't know" from the caller."""
     take_your_time: Prompt = Prompt(text="Take your time.")
     """Follows a "hold on" from the caller."""
+    sent_again: Prompt = Prompt(text="I have asked for it to be sent again.")
+    """Answers a "send it again" at a one-time code."""
+    no_more_sends: Prompt = Prompt(text="Sorry, I cannot send it again.")
+    """Answers it after two repeats."""
     agent_tip: Prompt = Prompt(text="For an agent, press zero.")
     """Ends the help, if there is an agent."""
     no_agent: Prompt = Prompt(text="Sorry, there are no agents on this line.")

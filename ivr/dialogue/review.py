@@ -65,11 +65,12 @@ class Review:
     @property
     def summary(self) -> str:
         dialogue, policy = self.dialogue, self.dialogue.policy
-        fields = ", ".join(f"{q.field} ({q.kind_name})" for q in dialogue.questions)
+        fields = ", ".join(f"{q.field} ({q.kind_name})" for q in dialogue.knowledge_questions)
+        code = ", and then a one-time code" if dialogue.questions[-1].send else ""
         rule = f"{policy.need} must be right" if policy.need else policy.rule
         return (
             f"{dialogue.name} ({dialogue.locale}) asks {dialogue.ask} of {fields};"
-            f" {policy.order} order, {rule}."
+            f" {policy.order} order, {rule}{code}."
         )
 
     def _error(self, place: Place, message: str) -> None:
@@ -87,9 +88,14 @@ class Review:
 
     def _check_secrets(self) -> None:
         lookup, webhook = self.dialogue.lookup, self.dialogue.webhook
-        secrets = [(("lookup", *keys), name) for keys, name in lookup.variables()] if lookup else []
+        secrets: list[tuple[Place, str]] = (
+            [(("lookup", *keys), name) for keys, name in lookup.variables()] if lookup else []
+        )
         if webhook:
             secrets.append((("webhook", "secret_env"), webhook.secret_env))
+        for index, question in enumerate(self.dialogue.questions):
+            if question.send and question.send.token_env:
+                secrets.append((("questions", index, "send", "token_env"), question.send.token_env))
         for place, variable in secrets:
             if not os.environ.get(variable):
                 self._warn(place, f"{variable} is not set here: set it where the server runs")
@@ -174,7 +180,7 @@ class Review:
 
     def _check_guessing(self) -> None:
         chances = {}
-        for index, question in enumerate(self.dialogue.questions):
+        for index, question in enumerate(self.dialogue.knowledge_questions):
             assumed, values = guess_chance(question), self._values[question.field]
             share = values.top_share
             chances[question.field] = max(assumed, share)
@@ -193,6 +199,8 @@ class Review:
                 self._warn(("questions", index), "a keyed 0 asks for an agent: ask for more digits")
         accounts = self._sharing.accounts_per_call
         chance = min(1.0, accounts * chance_of_passing(self.dialogue, chances))
+        if self.dialogue.questions[-1].send:
+            chance *= guess_chance(self.dialogue.questions[-1])
         odds = f"about 1 call in {float(f'{1 / chance:.2g}'):,.0f}" if chance > 1e-9 else None
         self.notes.append(f"A stranger who guesses passes {odds or 'under 1 call in a billion'}.")
         if accounts > 1:
@@ -201,7 +209,8 @@ class Review:
             self._warn(("questions",), "this is easy to guess: ask more or harder questions")
 
     def _describe_endings(self) -> None:
-        if not self.dialogue.closing("verified").transfer:
+        verified = self.dialogue.closing("verified")
+        if not (verified.transfer or verified.menu):
             self.notes.append("Verified calls end with BYE: `transfer:` would hand them on.")
         if not self.dialogue.agent:
             self.notes.append(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal
 
+from ivr.dialogue import one_time_code
 from ivr.dialogue.actions import Charge, Claim, Compare, Conclude, CountMiss, LookUp, Settle
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Charged, Compared, Done, Found, Judged, Keyed, Match, Spoke, Voice
@@ -30,7 +31,7 @@ def begin_leg(dialogue: Dialogue, query: Query, misses: int = 0) -> Flow[Intervi
         raise Stop(NUMBER_LIMITED)
     if found.tell_lock == "now":
         raise Stop(LOCKED)
-    return Interview(dialogue, found, misses=misses)
+    return one_time_code.make_interview(dialogue, found, misses=misses)
 
 
 def answer(dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed) -> Flow[Decision]:
@@ -48,6 +49,7 @@ def answer_unsettled(
     """As `answer`, but it stays counted as failed until the returned action is carried out."""
     question, found = interview.question, interview.found
     assert question is not None
+    yield from one_time_code.check_expiry(interview)
     voice: VoiceUse = "add" if dialogue.speaker else "ignore"
     judged, accepted = yield from score(
         found, question.field, question, reply, interview.values, interview.padding, voice

@@ -12,7 +12,17 @@ from ivr.answers.kind import FormatKey, InvalidFormat, Kind
 from ivr.answers.kinds import FORMAT_KEYS, make_kind
 from ivr.answers.locales import Locale
 from ivr.answers.yes_no import PlainYesNo
-from ivr.dialogue.parts import KindName, OneOrMore, Prompt, Scalar, Section, Timeouts, Word
+from ivr.dialogue.parts import (
+    KindName,
+    OneOrMore,
+    Prompt,
+    Scalar,
+    Section,
+    Timeouts,
+    Url,
+    Variable,
+    Word,
+)
 from ivr.speech.verdict import Level
 from ivr.tables import column_name
 
@@ -99,6 +109,19 @@ class Consent(Step):
         return PlainYesNo(locale=self.locale)
 
 
+class Send(Section):
+    """Makes a question's answer a one-time code, which your own system sends to the owner."""
+
+    shorthand = "url"
+
+    url: Url
+    """Receives each code by POST, with its account."""
+    token_env: Variable | None = None
+    """The environment variable that holds a bearer token."""
+    expires: float = Field(default=300, ge=1, le=600)
+    """For how many seconds a code is good."""
+
+
 class Question(Step):
     """One thing that the caller must know."""
 
@@ -110,6 +133,7 @@ class Question(Step):
     """How many right values the field may hold, with ; between them. Any one of them passes."""
     characters: Annotated[int, Field(ge=1, le=MAX_CHARACTERS)] | None = None
     """Asks for this many positions of a memorable word or a PIN, and not for all of it."""
+    send: Send | None = None
 
     @cached_property
     def stored_kind(self) -> Kind:

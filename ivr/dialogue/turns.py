@@ -1,6 +1,6 @@
 """One try at a step: the prompt, and the detours for repeat, help, agent and corrections."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
@@ -9,7 +9,7 @@ from ivr.dialogue import wording
 from ivr.dialogue.actions import Action, Listen, Verify
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Event, HungUp, Judged, Keyed, Silence, Spoke
-from ivr.dialogue.keypad import AGENT_KEY
+from ivr.dialogue.keypad import asks_for_agent
 from ivr.dialogue.parts import Prompt
 from ivr.dialogue.policies import Ending, Heard
 from ivr.dialogue.steps import Consent, Question, Step
@@ -54,6 +54,7 @@ class Asking:
     before: wording.Prompts = ()
     after: wording.Prompts = ()
     detours: int = 0
+    send_again: Callable[[], Flow[bool]] | None = None  # For a one-time code. False if it may not.
 
 
 class Turns:
@@ -91,7 +92,7 @@ class Turns:
                 continue
             if isinstance(reply, Silence):
                 return Heard.SILENCE
-            command = _command(reply)
+            command = _command(step, reply)
             if command is None:
                 return reply if _usable(step, reply) else Heard.UNCLEAR
             if command is Command.DONT_KNOW:
@@ -99,6 +100,11 @@ class Turns:
                 return Heard.DONT_KNOW
             if command is Command.AGENT and self._dialogue.agent:
                 raise Stop(WANTS_AGENT)
+            if command is Command.SEND_AGAIN and asking.send_again:
+                if (yield from asking.send_again()):
+                    self.lead_with(self._words.sent_again)
+                    continue
+                self.lead_with(self._words.no_more_sends)
             asking.detours += 1
             if asking.detours > FREE_DETOURS:
                 return Heard.UNCLEAR
@@ -158,10 +164,10 @@ class Turns:
         return "neither"
 
 
-def _command(reply: Spoke | Keyed) -> Command | None:
+def _command(step: Step, reply: Spoke | Keyed) -> Command | None:
     if isinstance(reply, Spoke):
         return reply.command
-    return Command.AGENT if reply.keys == AGENT_KEY else None
+    return Command.AGENT if asks_for_agent(step.kind, reply.keys) else None
 
 
 def _usable(step: Step, reply: Spoke | Keyed) -> bool:

@@ -8,6 +8,7 @@ from ivr.answers.code import Code
 from ivr.answers.letters import LETTERS
 from ivr.dialogue import phrases
 from ivr.dialogue.definition import Dialogue
+from ivr.dialogue.menu import Menu, MenuStep
 from ivr.dialogue.parts import Prompt
 from ivr.dialogue.steps import Consent, Step
 
@@ -73,6 +74,13 @@ def challenge(dialogue: Dialogue, length: int) -> Step:
     return _step(dialogue, Step, kind="digits", length=length, input="speech", prompt=prompt)
 
 
+def menu_step(dialogue: Dialogue, menu: Menu) -> Step:
+    """A menu's prompt says how to answer it, so a re-ask adds no hint."""
+    spoken = any(option.say for option in menu.options)
+    keys = {"input": ("speech", "keys") if spoken else "keys", "retry": menu.retry or menu.prompt}
+    return _step(dialogue, MenuStep, kind="choice", prompt=menu.prompt, menu=menu, **keys)
+
+
 def is_keypad_only(dialogue: Dialogue) -> bool:
     """Then nothing at all is asked by voice, so the prompts may be in any language."""
     return not any(step.takes_speech for step in dialogue.steps.values())
@@ -86,6 +94,7 @@ def all_steps(dialogue: Dialogue) -> list[Step]:
     """Everything that the machine can ask in this dialogue."""
     words, speaker = dialogue.wording, dialogue.speaker
     steps: list[Step] = list(dialogue.steps.values())
+    steps += [menu_step(dialogue, menu) for menu in dialogue.menus.values()]
     if reads_back(dialogue):
         steps.append(yes_or_no(dialogue, words.is_that_right))
     if dialogue.identify.calling_number:
@@ -106,7 +115,15 @@ def all_prompts(dialogue: Dialogue) -> set[Prompt]:
         prompts.add(dialogue.greeting)
     if not dialogue.agent:
         prompts.add(words.no_agent)
-    if dialogue.return_to or any(dialogue.closing(name).transfer for name in phrases.OUTCOMES):
+    if dialogue.questions[-1].send and dialogue.questions[-1].takes_speech:
+        prompts |= {words.sent_again, words.no_more_sends}
+    options = [option for menu in dialogue.menus.values() for option in menu.options]
+    closings = [dialogue.closing(name) for name in phrases.OUTCOMES]
+    if (
+        dialogue.return_to
+        or any(one.transfer for one in closings)
+        or any(one.transfer for one in options)
+    ):
         prompts |= {words.connecting, words.transfer_failed, words.call_again}
         if dialogue.fallback or dialogue.return_to:
             prompts.add(words.trying_fallback)

@@ -5,12 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
+from ivr.answers.digits import Digits
 from ivr.audio import FRAME_SECONDS, Pcm
 from ivr.call.clock import Frames, frames
 from ivr.simulate.handset import Handset, render_turn
 from ivr.simulate.positions import position_listener
 from ivr.simulate.result import Result
-from ivr.simulate.scenario import Scenario, Turn
+from ivr.simulate.scenario import Part, Scenario, Turn
 from ivr.speech.vad import Decibels, Meter
 from ivr.telephony.media.concealer import SILENCE
 from ivr.telephony.media.playback import Playback
@@ -40,7 +41,9 @@ class Actor:
         find_step: StepFinder,
         result: Result,
         seed: int,
+        received_code: Callable[[], str | None] = lambda: None,
     ) -> None:
+        self._received_code = received_code
         self._turns = dict(enumerate(scenario.turns))
         self._speech, self._find_step, self._result = list(speech), find_step, result
         self._scenario, self._positions = scenario, position_listener(scenario)
@@ -84,6 +87,8 @@ class Actor:
             if turn.pick and index is not None:
                 turn = self._with_asked_characters(index, turn, self._prompt_began)
             yield from self._pause(frames(turn.wait))
+            if turn.do in ("key_code", "say_code") and index is not None:
+                turn = self._with_code(index, turn)
             self._result.caller_acts(index, turn)
             interrupting = self._now - self._last_sound < _PROMPT_IS_OVER
             self._prompt_began = None
@@ -126,6 +131,16 @@ class Actor:
             self._result.problems.append(f"turn {index + 1} picks, but no position was asked for")
             return Turn(do="silence")
         turn = turn.picking(positions)
+        self._speech[index] = render_turn(turn, self._scenario)
+        return turn
+
+    def _with_code(self, index: int, turn: Turn) -> Turn:
+        """A caller who was sent no code says nothing."""
+        if (code := self._received_code()) is None:
+            return Turn(do="silence")
+        turn = (
+            Turn(keys=code) if turn.do == "key_code" else Turn(say=(Part(text=Digits().say(code)),))
+        )
         self._speech[index] = render_turn(turn, self._scenario)
         return turn
 

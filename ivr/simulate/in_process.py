@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self, cast
 
@@ -11,11 +12,12 @@ from ivr.call.line import Caller
 from ivr.call.timeline import Moment
 from ivr.call.workers import SpeechPool
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.loader import load_dialogue
+from ivr.dialogue.loader import load_dialogues
 from ivr.dialogue.lookup.definition import StatedLookup, StatedReply
 from ivr.dialogue.profile_source import table_expectations
 from ivr.errors import IvrError
 from ivr.simulate.actor import Actor
+from ivr.simulate.codes import CodeInbox
 from ivr.simulate.handset import render
 from ivr.simulate.line import SimulatedLine
 from ivr.simulate.result import Result
@@ -36,9 +38,10 @@ async def call_in_process(
 ) -> Result:
     """Plays the result's scenario to one of the hotline's dialogues, on a virtual clock."""
     scenario = result.scenario
-    check_steps(scenario, dialogue)
+    check_steps(scenario, dialogue, *(hotline.dialogues if dialogue.linked else ()))
     speech = await asyncio.to_thread(render, scenario)
-    actor = Actor(scenario, speech, lambda _audio: call.step, result, seed)
+    codes = hotline.codes.codes if isinstance(hotline.codes, CodeInbox) else {}
+    actor = Actor(scenario, speech, lambda _: call.step, result, seed, lambda: codes.get(call.id))
     line = SimulatedLine(
         hotline.answerer(dialogue, "simulated"),
         Caller(number=scenario.number, headers=scenario.sip_headers),
@@ -56,6 +59,7 @@ async def call_in_process(
         played = SILENCE
         while not line.ended:
             await call.settle()
+            await hotline.codes.drain()
             played = line.step(actor.step(played))
     finally:
         line.leave()
@@ -117,28 +121,37 @@ def stocked_hotline(
     speech: SpeechPool,
     replies: tuple[StatedReply, ...] | None = None,
 ) -> Hotline:
-    return Hotline([stocked_dialogue(dialogue_file, profiles, store, replies)], store, speech)
+    hotline = Hotline(stocked_dialogues(dialogue_file, profiles, store, replies), store, speech)
+    hotline.codes = CodeInbox(store)
+    return hotline
 
 
-def stocked_dialogue(
+def stocked_dialogues(
     dialogue_file: Path,
     profiles: Path | None,
     store: Store,
     replies: tuple[StatedReply, ...] | None,
-) -> Dialogue:
+) -> list[Dialogue]:
     """Fills the store from the profiles, or else from any profiles.csv beside the dialogue.
 
-    With `replies`, those answer the dialogue's look-up in place of its server.
+    With `replies`, those answer the dialogue's look-up in place of its server. The dialogues
+    that its menus lead to follow it.
     """
-    dialogue = load_dialogue(dialogue_file)
+    dialogue, *linked = dialogues = load_dialogues([dialogue_file])
     if replies is not None:
         if dialogue.lookup is None:
             raise IvrError(f"{dialogue_file} has no 'lookup': remove that key from the scenario")
-        stated = StatedLookup(**dict(dialogue.lookup), replies=replies)
-        dialogue = dialogue.model_copy(update={"lookup": stated})
+        dialogues = [_with_replies(one, replies) for one in dialogues]
     profiles = profiles or dialogue_file.with_name("profiles.csv")
     if profiles.exists():
-        import_profiles(store, profiles, table_expectations(dialogue))
+        expected = table_expectations(dialogue)
+        kinds = {field: kind for one in linked for field, kind in one.stored_kinds.items()}
+        import_profiles(store, profiles, replace(expected, kinds={**kinds, **expected.kinds}))
     elif not dialogue.lookup:
         raise IvrError(f"there is no {profiles}: name a table with the scenario's key 'profiles'")
-    return dialogue
+    return dialogues
+
+
+def _with_replies(dialogue: Dialogue, replies: tuple[StatedReply, ...]) -> Dialogue:
+    stated = dialogue.lookup and StatedLookup(**dict(dialogue.lookup), replies=replies)
+    return dialogue.model_copy(update={"lookup": stated})

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ivr.audio import Pcm
-from ivr.dialogue.loader import load_dialogue
+from ivr.dialogue.loader import load_dialogues
 from ivr.errors import IvrError
 from ivr.simulate.actor import Actor, StepFinder
 from ivr.simulate.handset import render
@@ -57,10 +57,10 @@ def _step_finder(scenario: Scenario) -> StepFinder:
         return lambda _audio: None
     if scenario.dialogue is None:
         raise IvrError(f"{scenario.name}: to tell the questions apart, 'to' needs the 'dialogue'")
-    check_steps(scenario, load_dialogue(scenario.dialogue))
+    check_steps(scenario, *load_dialogues([scenario.dialogue]))
     return _step_listener(scenario.dialogue).find
 
 
 @lru_cache(16)
 def _step_listener(dialogue: Path) -> StepListener:
-    return StepListener(load_dialogue(dialogue))
+    return StepListener(*load_dialogues([dialogue]))

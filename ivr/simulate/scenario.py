@@ -122,7 +122,7 @@ class Turn(Section):
     audio: File | None = None
     keys: Annotated[str, Field(max_length=200), AfterValidator(_keys)] | None = None
     pick: Pick | None = None
-    do: Word[Literal["silence", "hang_up"]] | None = None
+    do: Word[Literal["silence", "hang_up", "key_code", "say_code"]] | None = None
     to: Word[str] | None = None
     wait: float = Field(default=0, ge=0, le=60)
     barge_in: float | None = Field(default=None, ge=0, le=60)

@@ -7,6 +7,7 @@ from ivr.audio import Floats, Pcm, to_floats
 from ivr.call.prompts import Prompts
 from ivr.dialogue import wording
 from ivr.dialogue.definition import Dialogue
+from ivr.dialogue.menu import MENU
 from ivr.dialogue.parts import Prompt
 from ivr.dialogue.problems import one_of
 from ivr.errors import IvrError
@@ -17,20 +18,27 @@ _ALIKE = 0.9
 
 
 def _questions(dialogue: Dialogue) -> dict[str, set[Prompt]]:
-    words = dialogue.wording
-    return {
-        "this_number": {words.this_number},
-        "read_back": {words.is_that_right},
-        "consent": {words.consent},
-        "challenge": {words.challenge},
-    } | {
-        name: {prompt for tries in range(step.tries) for prompt in wording.question(step, tries)}
-        for name, step in dialogue.steps.items()
-    }
+    words, menus = dialogue.wording, dialogue.menus.values()
+    menu = {MENU: {prompt for one in menus for prompt in (one.prompt, *one.retry)}} if menus else {}
+    return (
+        menu
+        | {
+            "this_number": {words.this_number},
+            "read_back": {words.is_that_right},
+            "consent": {words.consent},
+            "challenge": {words.challenge},
+        }
+        | {
+            name: {
+                prompt for tries in range(step.tries) for prompt in wording.question(step, tries)
+            }
+            for name, step in dialogue.steps.items()
+        }
+    )
 
 
-def check_steps(scenario: Scenario, dialogue: Dialogue) -> None:
-    steps = _questions(dialogue)
+def check_steps(scenario: Scenario, dialogue: Dialogue, *linked: Dialogue) -> None:
+    steps = [step for one in (dialogue, *linked) for step in _questions(one)]
     for number, turn in enumerate(scenario.turns, 1):
         if turn.to and turn.to not in steps:
             raise IvrError(
@@ -42,13 +50,15 @@ def check_steps(scenario: Scenario, dialogue: Dialogue) -> None:
 class StepListener:
     """Over SIP only the audio tells. A question is known by its loudness over time."""
 
-    def __init__(self, dialogue: Dialogue) -> None:
-        prompts, said = Prompts(dialogue), wording.all_prompts(dialogue)
-        self._shapes = [
-            (step, _shape(*prompts.audio([prompt])))
-            for step, questions in _questions(dialogue).items()
-            for prompt in questions & said
-        ]
+    def __init__(self, *dialogues: Dialogue) -> None:
+        self._shapes = []
+        for dialogue in dialogues:
+            prompts, said = Prompts(dialogue), wording.all_prompts(dialogue)
+            self._shapes += [
+                (step, _shape(*prompts.audio([prompt])))
+                for step, questions in _questions(dialogue).items()
+                for prompt in questions & said
+            ]
 
     def find(self, audio: Pcm) -> str | None:
         heard = _shape(audio)

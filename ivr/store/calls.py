@@ -106,6 +106,12 @@ class Calls:
             if call.outcome is None:
                 _identify(transaction, call, account, known)
 
+    def move(self, call_id: str, dialogue: str, webhook: bool) -> None:
+        """Files a live call under the dialogue that its caller has picked at a menu."""
+        with self._vault.write() as transaction:
+            if _locked(transaction, call_id).outcome is None:
+                _save(transaction, call_id, dialogue=dialogue, notify=webhook)
+
     def add_turn(self, call_id: str, turn: Turn) -> None:
         """Also after `finish`, since the last reply's delay is known only then."""
         with self._vault.write() as transaction:

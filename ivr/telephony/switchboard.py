@@ -72,9 +72,12 @@ class Switchboard:
         cls, hotline: Hotline, max_calls: int = MAX_CALLS, max_calls_per_peer: int = MAX_CALLS
     ) -> Self:
         dialogues = {dialogue.name: dialogue for dialogue in hotline.dialogues}
+        linked = {name for dialogue in hotline.dialogues for name in dialogue.linked}
+        # A dialogue that a menu leads to takes every other call only if no other dialogue does.
+        ranked = sorted(dialogues.items(), key=lambda pair: pair[0] in linked)
         numbers = {
             number: name
-            for name, dialogue in reversed(dialogues.items())
+            for name, dialogue in reversed(ranked)
             for number in dialogue.numbers or (ANY_NUMBER,)
         }
         if len(dialogues) == 1:

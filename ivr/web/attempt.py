@@ -21,7 +21,7 @@ from ivr.call.attempt import TIME_LIMIT, Attempt, AttemptState
 from ivr.call.call import LONGEST_CALL
 from ivr.call.jobs import Utterance
 from ivr.call.line import Caller
-from ivr.dialogue import scoring, wording
+from ivr.dialogue import one_time_code, scoring, wording
 from ivr.dialogue.actions import LearnVoice
 from ivr.dialogue.challenge import Challenge
 from ivr.dialogue.definition import Dialogue
@@ -43,7 +43,7 @@ from ivr.web.backend import Backend
 log = logging.getLogger(__name__)
 
 # A recording, the keys that were pressed, or what came in place of either.
-Answer = jobs.Recording | str | Heard
+Answer = jobs.Recording | str | Heard | Command
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,9 @@ class _Upload:
     async def answer(self, field: str, given: Answer) -> Progress:
         found = self._state.attempt.found
         assert found is not None
-        self._interview = interview = Interview(self._dialogue, found, self._state.interview)
+        self._interview = interview = one_time_code.make_interview(
+            self._dialogue, found, self._state.interview
+        )
         await self._attempt.restore_voices(self._state.voices)
         asking = self._asking()
         try:
@@ -237,7 +239,7 @@ class _Upload:
 
     async def _hear(self, step: Step, given: Answer) -> Utterance | Keyed | Heard | Command:
         """By the question's format alone: nothing here knows the value."""
-        if isinstance(given, Heard):
+        if isinstance(given, Heard | Command):
             return given
         if given == AGENT_KEY:
             return Command.AGENT
@@ -256,20 +258,24 @@ class _Upload:
     async def _take_reply(
         self, interview: Interview, reply: Utterance | Keyed | Heard | Command
     ) -> Ending | None:
+        follow = self._attempt.follow
+        if reply is Command.SEND_AGAIN and await follow(one_time_code.send_again(interview)):
+            return None
         taken = self._as_miss(reply) if isinstance(reply, Command) else reply
         if taken is None:
             return None
         given, utterance = (Spoke(), taken) if isinstance(taken, Utterance) else (taken, None)
         if challenge := self._state.challenge:
             flow = challenge.answer(self._dialogue, interview, given)
-            ending = await self._attempt.follow(flow, utterance)
+            ending = await follow(flow, utterance)
             self._decision = challenge.decision
             return ending
         if isinstance(given, Heard):
             interview.miss(given)
         else:
             scored = scoring.answer(self._dialogue, interview, given)
-            self._decision = await self._attempt.follow(scored, utterance)
+            self._decision = await follow(scored, utterance)
+        await follow(one_time_code.send_if_due(interview))
         self._state.challenge = Challenge.if_due(self._dialogue, interview)
         return None if self._state.challenge else scoring.leg_ending(interview)
 
@@ -285,7 +291,13 @@ class _Upload:
     async def _add_turn(
         self, field: str, given: Answer, reply: Utterance | Keyed | Heard | Command
     ) -> None:
-        mode = "none" if isinstance(given, Heard) else "keys" if isinstance(given, str) else "voice"
+        mode = (
+            "none"
+            if isinstance(given, Heard | Command)
+            else "keys"
+            if isinstance(given, str)
+            else "voice"
+        )
         at = round(self._backend.store.vault.clock() - self._state.attempt.started_at, 2)
         noted = self._attempt.decision
         if isinstance(reply, Heard | Command):

@@ -12,6 +12,7 @@ from ivr.dialogue import actions as do
 from ivr.dialogue.accounts import Accounts
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import (
+    Chosen,
     Compared,
     Done,
     Failed,
@@ -90,12 +91,19 @@ MUMBLE = Said(Decision.UNSURE, clear=False)
 RIGHT_MUMBLE = Said(Decision.ACCEPT, clear=False)
 
 
+class Outbox(list):
+    """Keeps each request to send a one-time code."""
+
+    def send(self, call_id, dialogue, action):
+        self.append(action)
+
+
 class InlineAttempt(Attempt):
     """The real attempt, with its store work done at once, so that it needs no event loop."""
 
     def __init__(self, dialogue, store, number=""):
-        self.accounts = Accounts(dialogue, store)
-        backing = Backing(dialogue, store, self.accounts, None, None, None, None)
+        self.accounts, self.outbox = Accounts(dialogue, store), Outbox()
+        backing = Backing(dialogue, store, self.accounts, None, None, None, None, self.outbox)
         state = AttemptState.new(new_call_id(), "test", Caller(number), store.vault.clock())
         super().__init__(backing, state, with_voice=False)
         self.now(self.open())
@@ -129,7 +137,7 @@ class Call:
             self.run()
 
     def run(self, until=do.End):
-        while not isinstance(self._next, until | do.End):
+        while not isinstance(self._next, until | do.End | do.Switch):
             self.actions.append(self._next)
             self.events.append(self._perform(self._next))
             self._next = self._machine.step(self.events[-1])
@@ -140,6 +148,15 @@ class Call:
     @property
     def outcome(self):
         return self._next.outcome
+
+    @property
+    def last_action(self):
+        return self._next
+
+    @property
+    def sent(self):
+        """The codes that were not withheld."""
+        return [action.code for action in self._attempt.outbox if action.account]
 
     @property
     def found(self):
@@ -181,6 +198,10 @@ class Call:
                 return Transcribed(self._said.digits)
             case do.Verify():
                 return self._said.judged(action.value)
+            case do.Choose():
+                return Chosen(self._said.value if self._said.value in action.values else None)
+            case do.ReadClock() | do.SendCode():
+                return self._attempt.now(self._attempt.perform(action))
             case do.Compare():
                 return Compared(tuple(self._said.judged(claim.value) for claim in action.claims))
             case do.LookUp() | do.Charge() | do.Settle() | do.Conclude():
@@ -196,6 +217,8 @@ class Call:
         if isinstance(turn, dict):
             self._turns.insert(0, turn)
             turn = turn[listen.step]
+        if callable(turn):
+            turn = turn(self)
         if isinstance(turn, Said):
             self._said = turn
             return Spoke()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, File, HTTPException, Request, UploadFile
 from pydantic import ConfigDict, Field
 
+from ivr.answers.commands import Command
 from ivr.audio import Channel
 from ivr.call.line import MAX_EXTERNAL_ID_LENGTH, Caller
 from ivr.dialogue.keypad import MAX_KEYS
@@ -61,7 +62,8 @@ class Answer(View):
     """For audio without a header: 16-bit little-endian `pcm`, or `mulaw`. It needs `rate`."""
     rate: int | None = None
     keys: str | None = Field(None, pattern=r"^[0-9]+$", max_length=MAX_KEYS)
-    missed: Literal["silence", "dont_know"] | None = None
+    missed: Literal["silence", "dont_know", "send_again"] | None = None
+    """What came in place of an answer. send_again repeats a one-time code."""
 
     @property
     def raw_format(self) -> AudioFormat | None:
@@ -85,7 +87,7 @@ class Attempt(View):
     decision: Decision | None
     """On the last answer. Null if it was not scored, or if the policy conceals it."""
     command: str | None
-    """What was said in place of an answer: repeat, help, agent, dont_know or correction."""
+    """What was said in place of an answer: repeat, help, agent, dont_know, hold_on and so on."""
 
 
 @router.post("", status_code=201)
@@ -107,7 +109,7 @@ async def answer_question(
     if answer.keys:
         given.append(answer.keys)
     if answer.missed:
-        given.append(Heard(answer.missed))
+        given.append(Command.SEND_AGAIN if answer.missed == "send_again" else Heard(answer.missed))
     if len(given) != 1:
         raise HTTPException(422, "body: expected exactly one of audio, keys and missed")
     return _view(await attempt.answer(backend, id, answer.field, given[0]))
