@@ -1,6 +1,5 @@
-# Knows one member's date of birth and another's address, and both are on these keys.
+# Has found a member's card, and guesses at the date of birth.
 turns:
-  - {to: account, keys: "7673150"}
-  - {to: birth_date, keys: "02111996", expect: accept}
-  - {to: street, say: Fifty two Harbor View Road, expect: reject}
+  - {to: account, keys: "5848291"}
+  - {to: birth_date, say: "March fourth, nineteen eighty five", expect: reject}
 expect: {outcome: rejected, transfer: "sip:members@pbx.example.com"}
