@@ -27,6 +27,8 @@ MAX_WORDS = 30
 
 _UNIT_WORDS = tuple(joined(["apartment", "unit", "suite", "flat"], ["", "number"]))
 _BOX_WORDS = tuple(joined(["P O box", "post office box", "box"], ["", "number"]))
+_THEN_SPELLED = ("spelled", "that's")
+_FEWEST_SPELLED = 3  # Letters. With fewer, "Elm" would be L M.
 _ANY_DIRECTION = tuple(dict.fromkeys(DIRECTIONS.values()))
 # A caller may add one of these to a street that is stored without its type.
 _USUAL_TYPES = (
@@ -123,7 +125,8 @@ class _Wordings:
         if not parts.street:
             return builder.phrases(_BOX_WORDS, self._house(town))
         unit = self._unit(town, named=not parts.unit)
-        closed = builder.either(town, unit)
+        spelled = builder.optional(_THEN_SPELLED, self._spelled(parts.street, END))
+        closed = builder.either(town, unit, spelled)
         directions = [parts.direction] if parts.direction else _ANY_DIRECTION
         types = [parts.street_type] if parts.street_type else _USUAL_TYPES
         types = [*types, "ave"] if "avenue" in types else types
@@ -134,7 +137,7 @@ class _Wordings:
             self._town(closed=False),
         )
         street = builder.optional(directions, self._street(after_name))
-        house = builder.optional(["number"], self._house(street))
+        house = builder.optional(["number"], self._house(builder.optional(["on"], street)))
         building = self._in_order(parts.building, house, optional=False)
         first = builder.either(house, building)
         # A longer unknown flat could swallow the start of the house number.
@@ -162,8 +165,18 @@ class _Wordings:
                 others = [""]
             # The dictionary has a letter as "b.", which is tested like any other name.
             plain = builder.fork((f"{word}.", then)) if word in {*LETTERS.lower()} else None
-            then = builder.either(plain or self._word(word, then), builder.phrases(others, then))
+            spelled = self._spelled((word,), then)
+            said = plain or self._word(
+                word, builder.either(then, builder.optional(_THEN_SPELLED, spelled))
+            )
+            then = builder.either(said, spelled, builder.phrases(others, then))
         return then
+
+    def _spelled(self, words: Words, then: Rest) -> Rest:
+        letters = unaccented("".join(words)).upper()
+        if len(letters) < _FEWEST_SPELLED or not letters.isalpha():
+            return None
+        return self.builder.phrases([" ".join(letters)], then)
 
     def _unit(self, then: Rest, named: bool = True, most_words: int = 3) -> Rest:
         builder = self.builder
@@ -230,14 +243,21 @@ class _Wordings:
 
 @cache
 def _rivals(locale: Locale) -> Grammar:
-    """Numbers and words in turn. Letters come only beside a number, or "Elm" would be L M."""
+    """Numbers and words in turn. One or two letters come only beside a number."""
     builder = Builder()
     repeats = CONVENTIONS[locale].repeats
     after_word, after_number = builder.new_state(), builder.new_state()
     ordinals = [ordinal(number) for number in (*range(1, 20), *range(20, 101, 10))]
+    links = ["in", "at", "on", *_THEN_SPELLED]
     word = builder.phrases(
-        [ANY_WORD, *_ANY_DIRECTION, *_USUAL_TYPES, *ordinals, "ave", "in", "at"], after_word
+        [ANY_WORD, *_ANY_DIRECTION, *_USUAL_TYPES, *ordinals, "ave", *links], after_word
     )
+    more_letters = builder.new_state()
+    spelled = builder.phrases(LETTERS, more_letters)
+    builder.define(more_letters, ("", spelled), ("", after_word))
+    for _ in range(_FEWEST_SPELLED - 1):
+        spelled = builder.phrases(LETTERS, spelled)
+    word = builder.either(word, spelled)
     number = any_number(builder, locale, after_number, repeats, between=["dash"])
     letter = builder.phrases(LETTERS, builder.either(END, word, number))
     lettered = any_number(builder, locale, builder.optional(LETTERS, letter), repeats)

@@ -29,7 +29,7 @@ _WRITTEN = re.compile(
 _DIALLING_PREFIX = re.compile(r"(\+|00)440?|\+?0*(1(?=[2-9][0-9]{9}$)|440?(?=[0-9]{9,10}$))?")
 
 
-def subscriber_number(text: str) -> str:
+def _subscriber_number(text: str) -> str:
     """One form for every spelling of a phone number: its digits, without +1, +44 or a first 0."""
     return _DIALLING_PREFIX.sub("", re.sub("[^0-9+]", "", text), count=1)
 
@@ -60,9 +60,9 @@ class Digits(Kind):
         """Without the home country's code, or the last four of a ZIP+4 where five are asked."""
         digits = re.sub("[^0-9]", "", text)
         if self.conventions.region == "GB" and re.match(r"\+ ?44|0044 ", text):
-            national = "0" + subscriber_number(text)
+            national = "0" + _subscriber_number(text)
         elif re.fullmatch("1[2-9][0-9]{9}", digits) and (text != digits or self.lengths == (7, 10)):
-            national = subscriber_number(text) if self.lengths or text.startswith("+") else digits
+            national = _subscriber_number(text) if self.lengths or text.startswith("+") else digits
         elif re.fullmatch("[0-9]{5}-[0-9]{4}", text) and self.lengths:
             national = digits[:5]
         else:

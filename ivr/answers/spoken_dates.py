@@ -22,7 +22,7 @@ from ivr.answers.written_dates import MONTHS, YEARS
 
 _UNITS = frozenset(SMALL[1:10])
 _ROUND = frozenset(TENS.values())
-_BEFORE_YEAR = ("of", "in", "in the year", "the year", "year")
+_BEFORE_YEAR = ("of", "in", "back in", "in the year", "of the year", "the year", "year")
 _SHORT_MONTHS = {1: "jan", 2: "feb", 8: "aug", 9: "sept", 10: "oct", 11: "nov", 12: "dec"}
 
 
@@ -127,15 +127,16 @@ class _Dates:
         named = builder.phrases(
             self._names, builder.optional(["the"], builder.phrases(self._ordinals + numbers))
         )
-        of_month = builder.fork(("of", builder.phrases(self._names)))
-        day_first = builder.fork(("the", builder.phrases(self._ordinals, of_month)))
+        of_month = builder.optional(["of"], builder.phrases(self._names))
+        day_first = builder.optional(["the"], builder.phrases(self._ordinals, of_month))
+        in_words = builder.optional(["on"], builder.either(named, day_first))
         marked = builder.phrases(separators, day)
         counted = builder.paths(
             [(words, marked) for words in self._numbers(self._months)]
             + [(words, day) for month in self._months for words in two_digits(month, self._locale)]
         )
         return builder.phrases(
-            years, builder.either(named, day_first, builder.optional(separators, counted))
+            years, builder.either(in_words, builder.optional(separators, counted))
         )
 
     def _day_first(self, years: _Years) -> Rest:
@@ -243,7 +244,9 @@ def any_date(
     in_full = [words for year in YEARS for words in _in_full(year, locale)]
     year_last = dates.year_last(sorted(numeric), years)
     if yearless:  # Any of these wordings may then follow a year, which keeps the graph small.
-        year_first = builder.phrases(in_full, builder.optional(_separators(locale), year_last))
+        year_first = builder.phrases(
+            in_full, builder.optional(["on", *_separators(locale)], year_last)
+        )
     else:
         year_first = dates.year_first(in_full, finished)
     return builder.finish(builder.either(year_last, year_first))

@@ -116,6 +116,10 @@ CASES = [
     ("address", GB, "Flat 6 Kiln Ct", "flat six kiln court; six kiln court ely C B seven four A B",
      "kiln court"),
     ("address", GB, "217 Kiln Rd", "two seventeen kiln road", "flat two seventeen kiln road"),
+    ("address", US, "8 Tyne Rd", "eight on tyne road; eight T Y N E road; eight tyne T Y N E; "
+     "eight tyne road that's T Y N E", "eight T I N E road; eight tyne road T I N E"),
+    ("date", GB, "1962-05-21", "nineteen sixty two on the twenty first of may; "
+     "nineteen sixty two twenty first may; may twenty first back in sixty two", ""),
     ("address", GB, "4 The Parade", "four the parade", "four the"),
 ]  # fmt: skip
 
