@@ -16,7 +16,14 @@ from ivr.answers.kind import FormatKey, InvalidFormat, InvalidValue, Kind
 from ivr.answers.letters import LETTERS, alphabet_words, say_letter, spelling_phrases
 from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import SMALL, any_number, joined
-from ivr.answers.strings import MAX_LENGTH, Groups, Length, allowed_lengths, check_length, far_apart
+from ivr.answers.strings import (
+    MAX_LENGTH,
+    Length,
+    StringWordings,
+    allowed_lengths,
+    check_length,
+    far_apart,
+)
 from ivr.answers.text import on_keys, tidy
 
 MAX_PATTERNS = 8
@@ -151,7 +158,7 @@ class Code(Kind):
     def _groups(
         self, builder: Builder, slots: Sequence[str], lengths: Collection[int] = ()
     ) -> Rest:
-        return Groups(
+        return StringWordings(
             builder,
             self.locale,
             slots,
@@ -170,7 +177,7 @@ class Code(Kind):
         inward: Sequence[str],
     ) -> Rest:
         """No number spans the halves: "S twenty, one A B" is S20 1AB, not S2 1AB."""
-        half = partial(Groups, builder, self.locale, before_letter=_BEFORE_LETTER[:1])
+        half = partial(StringWordings, builder, self.locale, before_letter=_BEFORE_LETTER[:1])
         gap = builder.optional(["space", "then", "and then"], half(inward).build())
         return half(outward, outward_lengths, gap).build()
 

@@ -13,7 +13,7 @@ from ivr.answers.grammar import END, Grammar
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import SMALL, TENS, any_number, digit_by_digit, joined
-from ivr.answers.strings import Groups, Length, allowed_lengths, check_length, far_apart
+from ivr.answers.strings import Length, StringWordings, allowed_lengths, check_length, far_apart
 from ivr.answers.text import tidy
 
 SEPARATORS = ("dash", "hyphen", "slash", "dot", "space", "and", "and then", "then")
@@ -114,7 +114,7 @@ class Digits(Kind):
 
     def _grammar(self, slots: list[str], lengths: tuple[int, ...]) -> Grammar:
         builder = Builder()
-        groups = Groups(
+        groups = StringWordings(
             builder,
             self.locale,
             slots,

@@ -14,7 +14,7 @@ from ivr.answers.grammar import END, Grammar
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.numbers import any_number, cardinal, digit_by_digit, joined
-from ivr.answers.strings import Groups
+from ivr.answers.strings import StringWordings
 from ivr.answers.text import tidy
 
 _SEPARATORS = ("dash", "hyphen", "dot", "then", "and then")
@@ -112,7 +112,7 @@ def _prefixes(locale: Locale, country_code: int) -> tuple[str, ...]:
 def _grammar(kind: Phone, country_code: int, slots: list[str]) -> Grammar:
     builder, locale = Builder(), kind.locale
     extension = builder.fork(("extension", any_number(builder, locale, END)))
-    national = Groups(
+    national = StringWordings(
         builder,
         locale,
         slots,

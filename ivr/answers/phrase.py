@@ -11,7 +11,7 @@ from ivr.answers.grammar import ANY_WORD, END, Grammar
 from ivr.answers.kind import InvalidValue, Kind
 from ivr.answers.locales import Locale
 from ivr.answers.numbers import ordinal
-from ivr.answers.strings import Groups
+from ivr.answers.strings import StringWordings
 from ivr.answers.text import entries, tidy, unaccented
 
 MAX_WORDS = 20
@@ -79,7 +79,7 @@ def phrase_word(builder: Builder, locale: Locale, word: str, then: Rest) -> Rest
     if number := _ORDINAL.fullmatch(word):
         return builder.phrases([ordinal(int(number[1]))], then)
     if word.isdecimal():
-        return Groups(builder, locale, word, then=then).build()
+        return StringWordings(builder, locale, word, then=then).build()
     if len(word) == 1:
         letter = unaccented(word).upper()
         return builder.phrases([letter, "a"] if word == "a" else [letter], then)

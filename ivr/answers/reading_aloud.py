@@ -159,7 +159,7 @@ def _before_a_number(locale: Locale, found: Match[str]) -> str:
     return {"ext": "extension ", "apt": "apartment ", "ste": "suite ", "no": "number "}[short]
 
 
-@_rule(r"(?<![\w,.])\+?\(?\d+\)?(?:(?:[ .-]{1,3}|(?<=\)))\(?\d+\)?)+(?![\w%]|[,.]\d)")
+@_rule(r"(?<![\w,.])\+?\(?\d+\)?(?:(?:[ .-]{1,3}|(?<=\)))\(?\d+\)?)+(?![\w%/]|[,.]\d)")
 def _digits_in_groups(locale: Locale, found: Match[str]) -> str:
     """A phone number, a sort code or the like. "1-2" and "3.5" are too short to be one."""
     written = found[0].replace("(0)", "")

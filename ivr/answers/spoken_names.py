@@ -13,7 +13,7 @@ from ivr.answers.letters import spelling_phrases
 from ivr.answers.locales import CONVENTIONS, Locale
 from ivr.answers.name_parts import SUFFIXES, NameParts
 from ivr.answers.numbers import joined
-from ivr.answers.strings import Groups
+from ivr.answers.strings import StringWordings
 from ivr.answers.text import unaccented
 
 _THEN_SPELLED = ("spelled", "spelt", "that's", "that's spelled", "that's spelt", "it's spelled")
@@ -153,7 +153,7 @@ class _Wordings:
                 accents = [_ACCENTS[mark] for mark in marks if mark in _ACCENTS]
                 then = self.builder.optional([*accents, *_ANY_ACCENT], then)
             letters = unaccented(run).upper()
-            then = Groups(
+            then = StringWordings(
                 self.builder, self.locale, letters, then=then, before_letter=["capital"]
             ).build()
         return then

@@ -65,7 +65,7 @@ def _once(step: _Step) -> _Step:
     """Builds each step once for each place, which keeps the work linear in the length."""
 
     @wraps(step)
-    def remembered(self: "Groups", *place: Any) -> Rest:
+    def remembered(self: "StringWordings", *place: Any) -> Rest:
         key = (step, place)
         if key not in self.built:
             self.built[key] = step(self, *place)
@@ -75,8 +75,11 @@ def _once(step: _Step) -> _Step:
 
 
 @dataclass
-class Groups:
-    """Each slot holds the characters that may stand there: one for a value, many for a format."""
+class StringWordings:
+    """Builds the wordings of a string, from a slot for each of its characters.
+
+    A slot holds the characters that may stand there: one for a value, and many for a format.
+    """
 
     builder: Builder
     locale: Locale

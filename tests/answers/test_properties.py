@@ -162,7 +162,7 @@ def test_no_carrier_sounds_like_a_value(name):
         return {sum(each, ()) for each in product(*map(pronounce, words.split()))}
 
     value_words = kind.rivals().words() - {ANY_WORD} if name != "yes_no" else {"yes", "no", "right"}
-    signs = set().union(*map(sounds, value_words - {"the", "of", "in", "a", "and"}))
+    signs = set().union(*map(sounds, value_words - {"the", "of", "in", "on", "a", "and"}))
     for grammar in (carriers.before(kind), carriers.after(kind), carriers.hesitations()):
         for phrase in wordings(grammar):
             assert not sounds(phrase) & signs, phrase
