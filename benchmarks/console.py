@@ -1,9 +1,10 @@
 """Times the console's pages in Chromium, and the CSV exports, with a million calls and entries.
 
-    python benchmarks/console.py [--rows 1000000]
+    python benchmarks/console.py [--rows 1000000] [--no-browser]
 
 The calls lie in the last 30 days, so the longest period covers them all. It uses a temporary
-SQLite store, or the empty PostgreSQL database in IVR_DATABASE_URL.
+SQLite store, or the empty PostgreSQL database in IVR_DATABASE_URL. `--no-browser` times
+only the requests that the pages make.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -22,7 +23,7 @@ from random import Random
 import httpx
 import psutil
 from anyio.from_thread import start_blocking_portal
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import sync_playwright
 from sqlalchemy import text
 
 from ivr.call.hotline import Hotline
@@ -48,6 +49,30 @@ ENDINGS = {
     ("locked", "too_many_attempts"): 2,
     ("abandoned", "hung_up"): 9,
     ("error", "internal_failure"): 1,
+}
+OLD_DAY = f"since={rfc3339(time.time() - 25 * DAY)}&until={rfc3339(time.time() - 24 * DAY)}"
+# Each page's address, what shows that it has loaded, and its heaviest request.
+PAGES = {
+    "overview": (".outcomes", "statistics?hours=24"),
+    "overview?period=30d": (".outcomes", "statistics?days=30&zone=Asia/Kolkata"),
+    "dialogue?period=30d": (".diagram", "statistics?days=30&dialogue=example-bank"),
+    "calls": ("tbody", "calls"),
+    "calls?period=30d&outcome=rejected&reason=unknown_account": (
+        "tbody",
+        "calls?days=30&outcome=rejected&reason=unknown_account",
+    ),
+    f"calls?{OLD_DAY}": ("tbody", f"calls?{OLD_DAY}"),
+    "calls?account=100007&period=30d": (".card", "calls?account=100007&days=30"),
+    f"call?id={0:020x}": (".timeline", f"calls/{0:020x}"),
+    "accounts": (".card", "locks"),
+    "accounts?account=100007": (".subject", "locks/100007"),
+    "audit": ("tbody", "audit"),
+    "audit?period=30d&action=unlock&actor=desk 10": (
+        "tbody",
+        "audit?days=30&action=unlock&actor=desk 10",
+    ),
+    "audit?action=restore&actor=desk 10": (".card", "audit?action=restore&actor=desk 10"),
+    "audit?account=100007": ("tbody", "audit?account=100007"),
 }
 ADD_CALL = text("""
     INSERT INTO calls (id, dialogue, line, started_at, ended_at, outcome, account_hash, sealed,
@@ -111,49 +136,43 @@ def timed(what: str) -> Iterator[None]:
     print(f"{what}: {time.perf_counter() - wall:.1f} s, CPU {time.process_time() - cpu:.1f} s")
 
 
-def time_pages(page: Page, url: str, token: str) -> None:
-    """Each load is of the whole page, with its scripts and the sign-in. CPU is the server's."""
-    old = f"since={rfc3339(time.time() - 25 * DAY)}&until={rfc3339(time.time() - 24 * DAY)}"
-    landmarks = {
-        "overview": ".outcomes",
-        "overview?period=30d": ".outcomes",
-        "overview?period=30d&dialogue=example-bank": ".outcomes",
-        "dialogue?period=30d": ".diagram",
-        "calls": "tbody",
-        "calls?period=30d&outcome=rejected&reason=unknown_account": "tbody",
-        f"calls?{old}": "tbody",
-        "calls?account=100007&period=30d": ".card",
-        f"call?id={0:020x}": ".timeline",
-        "accounts": ".card",
-        "accounts?account=100007": ".subject",
-        "audit": "tbody",
-        "audit?period=30d&action=unlock&actor=desk 10": "tbody",
-        "audit?account=100007": "tbody",
-    }
-    page.goto(f"{url}/#token={token}")
-    page.wait_for_selector("nav")
-    print(f"{'page':60} {'wall':>7} {'CPU':>7}   (medians of 3, in seconds)")
-    for address, landmark in landmarks.items():
+def time_each(title: str, load: Callable[[str], object]) -> None:
+    """The CPU time is that of this process, which holds the server and not the browser."""
+    print(f"{title:60} {'wall':>7} {'CPU':>7}   (medians of 3, in seconds)")
+    for address in PAGES:
         walls, cpus = [], []
         for _ in range(3):
-            page.goto("about:blank")
             wall, cpu = time.perf_counter(), time.process_time()
-            page.goto(f"{url}/#/{address}")
-            page.wait_for_selector(f"main {landmark}")
+            load(address)
             walls.append(time.perf_counter() - wall)
             cpus.append(time.process_time() - cpu)
         print(f"{address[:60]:60} {statistics.median(walls):7.2f} {statistics.median(cpus):7.2f}")
 
 
-def time_export(url: str, token: str, name: str) -> None:
+def time_requests(api: httpx.Client) -> None:
+    time_each("Its heaviest request", lambda page: api.get(PAGES[page][1]).raise_for_status())
+
+
+def time_pages(url: str, token: str) -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(timezone_id="Asia/Kolkata")
+        page.goto(f"{url}/#token={token}")
+        page.wait_for_selector("nav")
+
+        def load(address: str) -> None:
+            page.goto("about:blank")
+            page.goto(f"{url}/#/{address}")
+            page.wait_for_selector(f"main {PAGES[address][0]}")
+
+        time_each("The whole page, with its scripts and the sign-in", load)
+
+
+def time_export(api: httpx.Client, name: str) -> None:
     process = psutil.Process()
     before = peak = process.memory_info().rss
     size = lines = 0
-    headers = {"Authorization": f"Bearer {token}"}
-    with (
-        timed(f"Export of {name}"),
-        httpx.stream("GET", f"{url}/v1/{name}?format=csv", headers=headers, trust_env=False) as got,
-    ):
+    with timed(f"Export of {name}"), api.stream("GET", f"{name}?format=csv") as got:
         for chunk in got.raise_for_status().iter_bytes():
             size, lines = size + len(chunk), lines + chunk.count(b"\n")
             peak = max(peak, process.memory_info().rss)
@@ -165,18 +184,23 @@ def time_export(url: str, token: str, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
+    parser.add_argument("--no-browser", action="store_true")
+    options = parser.parse_args()
     os.environ["IVR_KEY"] = new_key()
     bank = load_dialogue(DIALOGUES / "bank" / "dialogue.yaml")
     with tempfile.TemporaryDirectory() as folder, Store.open(Path(folder)) as store:
-        fill(store, rows, [bank.name, "second", "third"])
+        fill(store, options.rows, [bank.name, "second", "third"])
         serving = serving_http(Hotline([bank], store, SpeechPool(1)), "127.0.0.1", 0)
         with start_blocking_portal() as portal, portal.wrap_async_context_manager(serving) as web:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                time_pages(browser.new_page(timezone_id="Asia/Kolkata"), web.url, web.first_token)
+            headers = {"Authorization": f"Bearer {web.first_token}"}
+            api = httpx.Client(
+                base_url=f"{web.url}/v1", headers=headers, timeout=60, trust_env=False
+            )
+            time_requests(api)
+            if not options.no_browser:
+                time_pages(web.url, web.first_token)
             for name in ("calls", "audit"):
-                time_export(web.url, web.first_token, name)
+                time_export(api, name)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,10 @@ from ivr.dialogue.accounts import Accounts
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.drawing import can_pass
 from ivr.dialogue.events import Candidate
+from ivr.dialogue.menu import MENU, MenuOption
 from ivr.dialogue.steps import Question
 from ivr.errors import IvrError
-from ivr.simulate.in_process import stocked_dialogue
+from ivr.simulate.in_process import stocked_dialogues
 from ivr.simulate.scenario import Scenario
 from ivr.simulate.wordings import keys_for, wordings
 from ivr.store.queries import ByAccount
@@ -43,13 +44,13 @@ def make_scenarios(
     sources = {key: path for key, path in given.items() if path}
     setting = Scenario.model_validate({key: str(path) for key, path in sources.items()})
     with Store.temporary() as store:
-        dialogue = stocked_dialogue(dialogue_file, setting.profiles, store, setting.lookup)
+        dialogue, *_ = stocked_dialogues(dialogue_file, setting.profiles, store, setting.lookup)
         owner = _find_owner(dialogue, store, account)
 
     random = Random(owner.account)
     guesses = {
         question.field: _wrong_value(question, owner.values[question.field], random)
-        for question in dialogue.questions
+        for question in dialogue.knowledge_questions
         if question.field in owner.values
     }
     folder = dialogue_file.parent / "scenarios"
@@ -57,7 +58,7 @@ def make_scenarios(
     callers = {"owner": (owner.values, "verified"), "impostor": (guesses, "rejected")}
     texts = {}
     for name, (values, outcome) in callers.items():
-        turns = list(_turns(dialogue, owner.account, values))
+        turns = list(_turns(dialogue, owner.account, values, outcome))
         path = folder / f"{quote(owner.account, safe='')}-{name}.yaml"
         if path.exists():
             raise IvrError(f"{path} exists: delete it first, or name another --account")
@@ -96,15 +97,38 @@ def _wrong_value(question: Question, right: str, random: Random) -> str:
     raise IvrError(f"no wrong answer to '{question.field}' can be found")
 
 
-def _turns(dialogue: Dialogue, account: str, values: Mapping[str, str]) -> Iterator[Written]:
+def _turns(
+    dialogue: Dialogue, account: str, values: Mapping[str, str], outcome: str
+) -> Iterator[Written]:
+    if dialogue.menu:
+        onward = [one for one in dialogue.menu.options if not (one.transfer or one.dialogue)]
+        if not onward:
+            raise IvrError(f"every option of {dialogue.name}'s menu leaves it: name where it leads")
+        yield _menu_turn(onward[0])
     yield from _account_turns(dialogue, account)
     for question in dialogue.questions:
-        if value := values.get(question.field):
+        if question.send:
+            yield {"to": question.field, **_code(question, is_owner=outcome == "verified")}
+        elif value := values.get(question.field):
             # A spoken answer may be asked for again, and then takes another turn.
             for tries in range(min(question.tries, 2) if question.takes_speech else 1):
                 yield {"to": question.field, **_answer(question, value, tries)}
     if dialogue.speaker:
         yield {"to": "consent", "keys": _NO}
+    if menu := dialogue.closing(outcome).menu:
+        ending = [option for option in menu.options if not option.dialogue]
+        yield _menu_turn(ending[0]) if ending else {"to": MENU, "do": "hang_up"}
+
+
+def _menu_turn(option: MenuOption) -> Written:
+    return {"to": MENU, "keys": option.key} if option.key else {"to": MENU, "say": option.say[0]}
+
+
+def _code(question: Question, is_owner: bool) -> Written:
+    """Only the owner is sent the one-time code."""
+    if is_owner:
+        return {"do": "key_code" if question.takes_keys else "say_code"}
+    return _answer(question, question.kind.invent(Random(0)), tries=0)
 
 
 def _account_turns(dialogue: Dialogue, account: str) -> Iterator[Written]:

@@ -38,6 +38,36 @@ def test_the_owner_is_verified_and_the_impostor_rejected(example, make, simulate
     assert [simulate(path).outcome for path in (owner, impostor)] == ["verified", "rejected"]
 
 
+MENUS_AND_CODE = """
+name: everything
+menu:
+  prompt: For sales press one. For your account press two.
+  options: [{key: 1, transfer: "sip:sales@pbx"}, {key: 2}]
+identify: {length: 6, input: keys}
+questions:
+  - {field: zip, kind: digits, length: 5, characters: 2, input: keys, prompt: Your zip code.}
+  - field: code
+    kind: digits
+    length: 6
+    input: keys
+    prompt: The code.
+    send: {url: "http://127.0.0.1:9/never-called-in-a-simulation"}
+outcomes:
+  verified:
+    menu: {prompt: For cards press one., options: [{key: 1, transfer: "sip:cards@pbx"}]}
+"""
+
+
+def test_menus_characters_and_a_one_time_code_are_answered(simulate, tmp_path):
+    (tmp_path / "dialogue.yaml").write_text(MENUS_AND_CODE)
+    (tmp_path / "profiles.csv").write_text("account,zip\n482913,60614\n")
+    done = CliRunner().invoke(main, ["simulate", "--make", str(tmp_path)])
+    assert done.exit_code == 0, done.output
+    impostor, owner = map(simulate, sorted((tmp_path / "scenarios").iterdir()))
+    assert (owner.outcome, owner.transferred_to) == ("verified", "sip:cards@pbx")
+    assert impostor.outcome == "rejected"
+
+
 def test_what_cannot_be_made_is_said_and_no_file_is_replaced(make):
     assert "has no account 999999" in make("bank", "--account", "999999").output
     assert make("bank").exit_code == 0

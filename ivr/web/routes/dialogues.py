@@ -50,6 +50,10 @@ class Dialogue(View):
     search: list[Step]
     """What finds the account of a caller who does not know its number."""
     questions: list[Step]
+    code_field: str | None
+    """The field of the last question, if that asks for a one-time code."""
+    menus: list[str]
+    """The prompt of each menu."""
     policy: Policy
     speaker: str | None
     """What the voice decides, or null if it is not compared."""
@@ -90,6 +94,8 @@ def _outline(dialogue: definition.Dialogue) -> Dialogue:
         parts=[describe_step(part.field, part) for part in dialogue.identify.parts],
         search=[describe_step(step.field, step) for step in dialogue.identify.search],
         questions=[describe_step(question.field, question) for question in dialogue.questions],
+        code_field=next((one.field for one in dialogue.questions if one.send), None),
+        menus=[words(menu.prompt) for menu in dialogue.menus.values()],
         policy=Policy(rule=policy.rule, ask=dialogue.ask, order=policy.order, need=policy.need),
         speaker=speaker.mode if speaker else None,
         challenge=speaker.challenge if speaker else None,

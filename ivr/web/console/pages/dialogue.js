@@ -48,7 +48,8 @@ export const dialoguePage = () => ({
   },
 });
 
-function describePolicy({ policy: { rule, ask, need, order }, questions }) {
+function describePolicy({ policy: { rule, ask, need, order }, questions: all, code_field: code }) {
+  const questions = all.filter(({ field }) => field !== code);
   const drawn = order === "random" ? "drawn for each account" : "in order";
   const asked =
     ask < questions.length ? `${ask} of ${questions.length} questions` : plural(ask, "question");
@@ -58,7 +59,7 @@ function describePolicy({ policy: { rule, ask, need, order }, questions }) {
     k_of_n: `${need} must be right.`,
     sequential: "It asks until the evidence is enough.",
   };
-  return `${asked}, ${drawn}. ${rules[rule]}`;
+  return `${asked}, ${drawn}. ${rules[rule]}${code ? " Then comes a one-time code." : ""}`;
 }
 
 const quote = (words) => words && h("q", words);
@@ -148,7 +149,8 @@ function diagram(dialogue, statistics, callsLink) {
   function question(step, index) {
     const fixed = policy.order === "fixed";
     const title = `${fixed && index < policy.ask ? `${index + 1}. ` : ""}${label(step.field)}`;
-    const spare = fixed && index >= policy.ask && "Spare";
+    const isCode = step.field === dialogue.code_field;
+    const spare = isCode ? "One-time code" : fixed && index >= policy.ask && "Spare";
     return steps.box(step.field, title, quote(step.prompt), stepTags(step, spare));
   }
 
@@ -161,7 +163,9 @@ function diagram(dialogue, statistics, callsLink) {
   ];
   const asking = (step, ...more) =>
     steps.box(step.field, label(step.field), quote(step.prompt), stepTags(step, ...more));
-  const menu = steps.recorded("menu");
+  const menu = dialogue.menus.length
+    ? steps.box("menu", "Menu", dialogue.menus.map(quote))
+    : steps.recorded("menu");
   const finding = [
     steps.recorded("this_number"),
     (parts.length ? parts : [identify]).map((step) => asking(step, ...otherWays)),
