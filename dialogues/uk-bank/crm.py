@@ -1,6 +1,7 @@
 """A stand-in for the bank's CRM, on loopback: `python crm.py [PORT]`.
 
-It issues OAuth 2 tokens for client credentials, and answers look-ups from crm.yaml.
+It issues OAuth 2 tokens for client credentials, and answers look-ups from crm.yaml, and prints the
+one-time codes that a real bank would send by text message.
 """
 
 import base64
@@ -20,9 +21,12 @@ TOKEN = secrets.token_urlsafe()
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
         credentials = base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
-        if self.headers["Authorization"] == f"Basic {credentials}":
+        if self.path == "/sms":
+            print("Text message:", json.loads(body)["code"], flush=True)
+            self.reply(202, {})
+        elif self.headers["Authorization"] == f"Basic {credentials}":
             self.reply(200, {"access_token": TOKEN, "token_type": "Bearer", "expires_in": 3600})
         else:
             self.reply(401, {"error": "invalid_client"})

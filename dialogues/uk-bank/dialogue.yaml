@@ -12,14 +12,19 @@ identify:
 
 questions:
   - {field: birth_date, kind: date, prompt: "What is your date of birth?"}
-  - field: payments
-    kind: amount
-    any_of: 3
-    prompt: How much was one of your last three card payments?
+  - field: memorable_word
+    kind: phrase
+    characters: 2
+    prompt: "From your memorable word, please give these letters:"
 
 outcomes:
   verified:
     say: Thank you. You have passed security.
+    menu:
+      prompt: For your balance, say balance or press one. To make a payment, say payment or press two.
+      options:
+        - {key: 1, say: [balance], transfer: "sip:balance@pbx.example.com"}
+        - {key: 2, say: [payment], dialogue: example-uk-bank-payments}
 
 agent: sip:advisers@pbx.example.com
 
@@ -37,4 +42,4 @@ lookup:
   map:
     account: join('', [account.sortCode, account.number])
     birth_date: person.dateOfBirth
-    payments: cardPayments[?status == 'settled'].amount
+    memorable_word: security.memorableWord

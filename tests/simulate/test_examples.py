@@ -27,17 +27,18 @@ def test_the_uk_bank_against_its_crm_over_http_with_oauth(simulate, tmp_path, mo
         try:
             url = crm.stdout.readline().split()[-1]
             monkeypatch.setenv(*crm.stdout.readline().split()[-1].split("="))
-            dialogue = tmp_path / "dialogue.yaml"
-            text = dialogue.read_text().replace("http://127.0.0.1:8090", url)
-            dialogue.write_text(text.replace("\nlookup:\n", "\nlookup:\n  timeout: 2\n"))
-            for name in ("owner", "shared_mobile"):
+            for dialogue in (tmp_path / "dialogue.yaml", tmp_path / "payments.yaml"):
+                text = dialogue.read_text().replace("http://127.0.0.1:8090", url)
+                dialogue.write_text(text.replace("\nlookup:\n", "\nlookup:\n  timeout: 2\n"))
+            for name in ("owner", "step_up"):
                 result = simulate(tmp_path / "scenarios" / f"{name}.yaml", lookup=None)
                 assert result.outcome == "verified"
         finally:
             crm.kill()
         requests = [line.split('"')[1].split()[:2] for line in crm.stderr]
-    assert requests == [
-        ["POST", "/token"],
-        ["GET", "/customers?account=40478455779911"],
-        ["GET", "/customers?number=%2B447700900123"],
+    assert [path for method, path in requests if method == "POST"] == ["/token"] * 2
+    assert [path for method, path in requests if method == "GET"] == [
+        "/customers?account=40478455779911",
+        "/customers?number=%2B447700900123",
+        "/customers?account=40478455779911",
     ]
