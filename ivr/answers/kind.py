@@ -6,8 +6,7 @@ from random import Random
 from typing import ClassVar, Self
 
 from ivr.answers.grammar import Grammar
-from ivr.answers.locales import CONVENTIONS, Conventions
-from ivr.answers.locales import Locale as Locale
+from ivr.answers.locales import CONVENTIONS, Conventions, Locale
 from ivr.errors import IvrError
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
-from ivr.answers.kind import Kind, Locale
+from ivr.answers.kind import Kind
+from ivr.answers.locales import Locale
 from ivr.dialogue.identification import Identify
 from ivr.dialogue.lookup.definition import Lookup
 from ivr.dialogue.menu import Menu
