@@ -19,7 +19,7 @@ Arrays = Mapping[str, Any]
 TERMS = {
     "value": ("rivals", "best", "subwords", "filler", "phones", "letters", "talk", "one"),
     "names": ("worst_name", "all_names", "subwords", "filler", "phones", "names", "one"),
-    "whole": ("longer", "talk", "open", "one"),
+    "whole": ("longer", "talk", "open", "open_talk", "one"),
     "sounds": ("filler", "subwords", "open", "one"),
 }
 # Whether the likeliest value was plainly said is a weighted sum of these.
@@ -74,6 +74,7 @@ def _terms(evidence: Evidence) -> dict[str, float]:
         "any_word": any(phone.word == ANY_WORD for phone in evidence.phones),
         "talk": evidence.amid_talk,
         "open": bool(names),
+        "open_talk": bool(names) and evidence.amid_talk,
         "only_names": not evidence.has_symbols,
         "ruled_out": evidence.ruled_out,
         "one": 1.0,

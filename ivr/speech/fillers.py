@@ -22,7 +22,8 @@ _FUNCTION_WORD_COST = 3.0
 _COMMON_WORD_COST = 4.5
 _ANY_WORD_COST = 6.5
 _MARKER_COST = 3.0  # Of a denial, a backchannel or the like.
-_COMMAND_COST = 2.0
+_COMMAND_COST = 2.5
+_COMMAND_COST_AMID_NAMES = 4.5  # A blurred name must not pass for "agent" or "a minute".
 _TALK_COST = 3.0  # That there is any talk on one side of the value.
 _LINK_COST = 2.5
 _RUN_ON_COST = 7.0  # Of talk that meets the value with neither a break nor a link.
@@ -76,7 +77,8 @@ def any_speech(kind: Kind) -> WordGraph:
         markers += phrases(role, kind)
     costs = dict.fromkeys(markers, _MARKER_COST)
     costs |= {word: min(cost, costs.get(word, cost)) for word, cost in _talk_words(kind).items()}
-    costs |= {phrase: _COMMAND_COST for each in Command for phrase in phrases(each, kind)}
+    command_cost = _COMMAND_COST_AMID_NAMES if kind.open_vocabulary else _COMMAND_COST
+    costs |= {phrase: command_cost for each in Command for phrase in phrases(each, kind)}
     values = roles(kind).values
     grammar = _talk_loop({word: cost for word, cost in costs.items() if word not in values})
     _join(grammar, START, _WORD_STARTS, "", SILENCE)

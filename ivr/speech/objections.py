@@ -34,6 +34,7 @@ class Objections:
             return self.is_in_a_saying() or not others <= self._roles.courtesies
         return (
             self.is_in_a_saying()
+            or self._is_in_a_sentence()
             or self._is_denied()
             or self._is_retracted()
             or self._has_another(self._before)
@@ -62,9 +63,22 @@ class Objections:
         phrases = (word.text.split() for word in self._within)
         return any(len(each) > 1 and not self._roles.listed.issuperset(each) for each in phrases)
 
+    def _is_in_a_sentence(self) -> bool:
+        """A yes or a no in everyday words, such as "it is" or "right", must be a whole clause."""
+        if not isinstance(self._kind, YesNo) or not self._roles.values.isdisjoint(self._said):
+            return False
+        allowed = self._roles.links_before | self._roles.courtesies
+        return any(
+            not word.closes and word.text not in allowed for word in self._before[:1]
+        ) or any(
+            not word.opens and word.text not in self._roles.courtesies for word in self._after[:1]
+        )
+
     def _is_denied(self) -> bool:
         for place, word in enumerate(self._before[: _REACH + 1]):
-            if word.text in self._roles.denials and not (place and word.closes):
+            if word.text in self._roles.denials and not (
+                place and (word.closes or word.is_doubtful)
+            ):
                 return True
             if word.closes or word.text in _CONJUNCTIONS:
                 break
@@ -78,7 +92,10 @@ class Objections:
             after = after[1:]
         elif len(after) > _REACH and after[0].opens and not after[0].closes:
             markers -= _SENTENCE_OPENERS
-        return bool(after) and after[0].text in markers and not after[0].text.endswith("sorry")
+        return any(
+            word.text in markers and not word.is_doubtful and not word.text.endswith("sorry")
+            for word in after[:1]
+        )
 
     def _has_another(self, side: Sequence[Word]) -> bool:
         """Whether one side holds a whole value, or offers a part of one as an alternative."""
@@ -105,11 +122,15 @@ class Objections:
         return f" {' '.join(words)} " in f" {' '.join(self._said)} "
 
     def _is_lone_name(self, side: Sequence[Word]) -> bool:
-        """Whether all that is said on one side is a word that could be a guess at the name."""
-        words = [word for word in side if word.text not in self._roles.links_before]
-        if len(words) != 1 or len(side) > _REACH or words[0].text in self._roles.values:
-            return False
-        return self._talk.may_be_value(words[0]) and words[0].closes
+        """Whether the next word stands alone and could be a guess at the name, as in a list."""
+        place = next((at for at, word in enumerate(side) if word.text != "it's"), 0)
+        return any(
+            self._talk.may_be_value(word)
+            and word.text not in self._roles.values
+            and word.closes
+            and (word.opens or place > 0 or [each.text for each in side[1:]] == ["it's"])
+            for word in side[place : place + 1]
+        )
 
 
 def _fewest_words(kind: Kind) -> int:

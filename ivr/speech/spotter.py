@@ -54,9 +54,11 @@ class Spotter:
 
     def all_words(self) -> list[SpottedWord]:
         """The whole recording as common words, the kind's words and others."""
-        # A known word should win even if it is blurred, so unknown ones pay more for each sound.
-        strict = self.emissions.copy()
-        strict[:, [ANY_START, ANY_REST]] *= (1 + self.emissions[:, [BLANK]]) / 2
+        strict = self.emissions
+        if not self.kind.open_vocabulary:
+            # A known word should win even if blurred, so unknown ones pay more for each sound.
+            strict = strict.copy()
+            strict[:, [ANY_START, ANY_REST]] *= (2 + strict[:, [BLANK]]) / 3
         spotted = _path(fillers.any_speech(self.kind), strict, self._at_once, self._at_once[::-1])
         return [word for word in spotted if word.word != SILENCE]
 

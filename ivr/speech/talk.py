@@ -17,7 +17,6 @@ from ivr.speech.spotter import SpottedWord, Spotter
 
 _BREAK_CHANCE = exp(-3)
 _LEAST_DENIAL_FIT = -7.0  # An unknown word may come out as a denial that it hardly resembles.
-_OTHER_WORD = "<other>"
 _OPENING_WORDS = 3
 
 
@@ -27,6 +26,7 @@ class Word(NamedTuple):
     end_step: int
     opens: bool  # Whether it is the first word, or follows a break.
     closes: bool  # Whether it is the last word, or a break follows it.
+    is_doubtful: bool  # Whether it is a denial or a retraction that fits the sounds badly.
 
 
 class Talk:
@@ -45,16 +45,17 @@ class Talk:
         for word, (opens, closes) in zip(spotted, pairwise(breaks), strict=False):
             text = word.word
             denies = text in self.roles.denials or text in self.roles.retractions
-            if denies and spotter.fit(word) < _LEAST_DENIAL_FIT:
-                text = _OTHER_WORD
+            is_doubtful = denies and spotter.fit(word) < _LEAST_DENIAL_FIT
             if text not in self.roles.hesitations:
-                yield Word(text, word.first_step, word.end_step, opens, closes)
+                yield Word(text, word.first_step, word.end_step, opens, closes, is_doubtful)
 
     def beside(self, value: Sequence[SpottedWord]) -> tuple[list[Word], list[Word]]:
         """The words before the value and after it, each from the nearest outwards."""
-        first, end = value[0].first_step + 2, value[-1].end_step - 1
-        before = [word for word in reversed(self.words) if word.end_step <= first]
-        return before, [word for word in self.words if word.first_step >= end]
+        first, end = value[0].first_step, value[-1].end_step
+        # The two searches may put a boundary a step or two apart.
+        before = [w for w in self.words if w.first_step < first - 1 and w.end_step <= first + 2]
+        after = [w for w in self.words if w.first_step >= end - 1 and w.end_step > end]
+        return before[::-1], after
 
     def is_value(self, word: Word) -> bool:
         """Whether it is one of the kind's words or, where any word can be, an unknown one."""

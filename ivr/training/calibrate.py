@@ -12,13 +12,13 @@ from scipy.special import expit, log_expit
 
 from ivr.answers.kind import Kind
 from ivr.speech.calibration import Calibration, cohort_matrix
-from ivr.speech.confidence import CLARITY_TERMS, as_arrays, clarity_terms, combine, squash
+from ivr.speech.confidence import CLARITY_TERMS, TERMS, as_arrays, clarity_terms, combine, squash
 from ivr.speech.evidence import Evidence, Examiner
 from ivr.speech.hearing import Hearing
 from ivr.speech.trials import Trial, by_recording, read_trials
 from ivr.speech.verdict import Level
 from ivr.training.cohorts import choose_cohorts
-from ivr.training.gpd import descend
+from ivr.training.gpd import Weights, descend
 from ivr.training.talk_trials import OTHER_ACCENTS, PASS_PHRASES, TalkTrials, held_out_sentences
 
 Scores = NDArray[np.float64]
@@ -31,6 +31,14 @@ REPORTED_APART = "learners"
 FALSE_ACCEPT_LIMITS = {"near": 0.002, "part": 0.002, "other": 0.0003, "list": 0.005}
 _LEVEL_FACTORS = {Level.LENIENT: 3.0, Level.STANDARD: 1.0, Level.STRICT: 0.6}
 _CLEAR_SHARE = 0.88  # Of the answers on the cleanest line that could be rejected.
+_WEIGHTS_FOR_TALK = {
+    "part": ("whole", "talk"),
+    "list": ("whole", "open_talk"),
+    "near": ("value", "talk"),
+    "noise": ("value", "talk"),
+}
+_WEIGHT_STEP, _LEAST_GAIN = 0.5, 0.03
+_NOISE_MARGIN = 0.5
 _NEVER_CLEAR = -1.0
 _SMOOTHING = 0.15  # Few claims lie near a threshold, so each counts as a soft step.
 
@@ -123,8 +131,13 @@ def calibrate(trials: Sequence[Examined], cohorts: dict[str, list[str]]) -> Cali
     weights = descend(arrays, np.where(answers, groups, np.char.add("phrase ", groups)))
     squashed = squash(combine(np, weights, arrays))
     slope, offset = _to_log_odds(squashed[answers], groups[answers])
+
+    def score(weights: Weights) -> Scores:
+        return np.asarray(slope * squash(combine(np, weights, arrays)) + offset)
+
+    weights = _stricter_amid_talk(weights, score, groups, materials)
     rounded = {name: weight.round(4).tolist() for name, weight in weights.items()}
-    scores = slope * squashed + offset
+    scores = score(weights)
     levels = {
         str(level): max(
             threshold
@@ -135,6 +148,32 @@ def calibrate(trials: Sequence[Examined], cohorts: dict[str, list[str]]) -> Cali
     }
     calibration = Calibration(cohorts, rounded, slope, offset, levels, clarity=[])
     return replace(calibration, clarity=_clarity(calibration, trials))
+
+
+def _stricter_amid_talk(
+    weights: Weights,
+    score: Callable[[Weights], Scores],
+    groups: NDArray[np.str_],
+    materials: NDArray[np.str_],
+) -> Weights:
+    """Holds wrong claims amid talk to their limits by the weights for talk.
+
+    A higher threshold would do it too, but at the cost of callers who say just the answer.
+    """
+
+    def needed(weights: Weights, material: str) -> dict[str, float]:
+        chosen = materials == material
+        return thresholds(score(weights)[chosen], groups[chosen])
+
+    enough = max(needed(weights, ANSWERS).values())
+    for group, (test, term) in _WEIGHTS_FOR_TALK.items():
+        while (now := needed(weights, WITH_TALK).get(group, enough)) > enough:
+            step = _WEIGHT_STEP * (np.array(TERMS[test]) == term)
+            lowered = weights | {test: weights[test] - step}
+            if needed(lowered, WITH_TALK)[group] > now - _LEAST_GAIN:
+                break
+            weights = lowered
+    return weights
 
 
 def recalibrate(trials: Sequence[Examined], shipped: Calibration) -> Calibration:
@@ -160,7 +199,7 @@ def thresholds(scores: Scores, groups: NDArray[np.str_], factor: float = 1) -> d
         if group in groups
     }
     if "noise" in groups:
-        found["noise"] = round(float(scores[groups == "noise"].max()) + 1, 3)
+        found["noise"] = round(float(scores[groups == "noise"].max()) + _NOISE_MARGIN, 3)
     return found
 
 

@@ -33,12 +33,16 @@ STARTING_WEIGHTS: Mapping[str, Mapping[str, float]] = {
     "sounds": {"filler": 0.6, "subwords": 0.5, "open": 1.0, "one": 8.0},
 }
 # What accepting all of a group's claims costs, where missing all true answers costs 1.
-_FALSE_ACCEPT_COSTS = {"near": 20.0, "part": 12.0, "other": 30.0, "list": 4.0, "noise": 4.0}
+_FALSE_ACCEPT_COSTS = {"near": 20.0, "part": 12.0, "other": 30.0, "list": 8.0, "noise": 4.0}
 # Whoever is one word from a pass phrase knows it nearly all, so those errors cost less.
 _PHRASE_COSTS = {"phrase true": 0.3, "phrase near": 1.5, "phrase part": 0.5, "phrase other": 10.0}
 _SLOPE = 1.0
 _STEPS = 250
-_PULL_TO_START = {"phones": 2e-2, **dict.fromkeys(TERMS, 1e-4)}
+_PULL_TO_START = {"phones": 2e-2, **dict.fromkeys(TERMS, 5e-4)}
+# More evidence must never lower the confidence. Training sees only the wrong claims that come
+# close, and would otherwise be free to drop a term that stops all the others.
+_EVIDENCE = ("rivals", "best", "subwords", "filler", "worst_name", "all_names", "longer")
+_LEAST_SHARE = 0.25  # Of their starting weights.
 
 
 def starting_weights() -> Weights:
@@ -59,7 +63,7 @@ def descend(arrays: Arrays, groups: NDArray[np.str_]) -> Weights:
         )
     # Claims that are plainly wrong have no slope, and they are most of the list.
     true = np.char.endswith(groups, "true")
-    matter = true | (combine(np, start, arrays) > -8)
+    matter = true | (combine(np, start, arrays) > -12)
     tensors = {name: torch.from_numpy(array[matter]) for name, array in arrays.items()}
     signs = torch.from_numpy(np.where(true[matter], -_SLOPE, _SLOPE))
     weights = {name: torch.tensor(value, requires_grad=True) for name, value in start.items()}
@@ -75,4 +79,7 @@ def descend(arrays: Arrays, groups: NDArray[np.str_]) -> Weights:
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
+        for test, terms in TERMS.items():
+            least = np.where(np.isin(terms, _EVIDENCE), _LEAST_SHARE * start[test], -np.inf)
+            weights[test].data.clamp_(min=torch.from_numpy(least))
     return {name: weight.detach().numpy() for name, weight in weights.items()}
