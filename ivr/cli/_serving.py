@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _FILES_FOR_A_CALL = 3  # RTP, RTCP, and at times a look-up.
 _OTHER_FILES = 1024
+_LAST_RESULTS: Seconds = 3  # A dial plan asks for its result only after its stream has closed.
 
 
 def serve(
@@ -73,7 +74,9 @@ def serve(
             await signals.get()
             log.info("draining", extra={"calls": len(hotline.calls)})
             draining = asyncio.gather(hotline.drain(), switchboard.drain())
-            await _unless_signalled(draining, signals, drain_seconds)
+            drained = await _unless_signalled(draining, signals, drain_seconds)
+            if drained and (audiosocket or twilio):
+                await _unless_signalled(asyncio.sleep(_LAST_RESULTS), signals)
 
     with Store.open(data) as store:
         asyncio.run(run(store))

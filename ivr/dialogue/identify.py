@@ -25,7 +25,11 @@ def identify(
     """`account` is the one that whoever started the call has named, if any."""
     step, kind = dialogue.identify, dialogue.account_kind
     if account:
-        return ByAccount(_parsed(kind, account) or account)
+        named = _parsed(kind, account)
+        if named is None and dialogue.lookup:
+            # A CRM may take 0123456 for 123456, and each spelling would have a count of its own.
+            raise Stop(_NOT_IDENTIFIED)
+        return ByAccount(named or account)
     if step.header and (named := _parsed(kind, headers.get(step.header.lower()))):
         return ByAccount(named)
     # We ask before we look, or the next prompt would tell whose numbers are on file.

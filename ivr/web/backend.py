@@ -17,7 +17,6 @@ from ivr.call.hotline import Hotline
 from ivr.dialogue.definition import Dialogue
 from ivr.errors import IvrError
 from ivr.store.queries import ByAccount
-from ivr.telephony.media.tick import Tick
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -51,7 +50,6 @@ class Backend:
     def __init__(self, hotline: Hotline) -> None:
         self.hotline = hotline
         self.store = hotline.store
-        self.tick = Tick()
         self._dialogues = {dialogue.name: dialogue for dialogue in hotline.dialogues}
         self._threads = _RestingThreads(hotline)
         self._lookups = ThreadPoolExecutor(_LOOKUP_THREADS, "http-lookup")

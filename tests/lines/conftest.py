@@ -10,6 +10,7 @@ from ivr.call import hotline as hotline_module
 from ivr.call.hotline import Hotline
 from ivr.call.workers import SpeechPool
 from ivr.dialogue.loader import load_dialogue
+from ivr.speech.voice import synthesize
 from ivr.store.store import Store
 from ivr.telephony.switchboard import Switchboard
 from tests.lines.streams import serving_streams
@@ -57,8 +58,17 @@ def server(tmp_path_factory):
         yield server
 
 
-@pytest.fixture
-def account(server):
+def new_account(server):
     account = next(server.accounts)
     server.store.profiles.put(account, {"zip": ZIP, "pin": PIN})
     return account
+
+
+@pytest.fixture
+def account(server):
+    return new_account(server)
+
+
+@pytest.fixture(scope="session")
+def answer():
+    return synthesize("nine, four, one, one, zero.", "en_US-john-medium")

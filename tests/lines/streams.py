@@ -39,7 +39,9 @@ async def serving_streams(hotline, switchboard):
         web = await enter(serving_http(hotline, "127.0.0.1", 0, switchboard, TWILIO))
         settings = AudioSocketSettings("127.0.0.1", 0)
         address = await enter(serving_audiosocket(settings, switchboard, hotline.store))
-        options = {"base_url": web.url, "timeout": 60, "trust_env": False}
+        # On a busy machine, the server may close a kept connection just as it is used again.
+        fresh = httpx.Limits(max_keepalive_connections=0)
+        options = {"base_url": web.url, "timeout": 60, "trust_env": False, "limits": fresh}
         api = httpx.AsyncClient(headers={"Authorization": f"Bearer {web.first_token}"}, **options)
         yield SimpleNamespace(
             url=web.url,

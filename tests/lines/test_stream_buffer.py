@@ -25,7 +25,7 @@ def run(buffer, arrivals, prompt=()):
         for _ in range(count):
             sent += 1
             buffer.push(frame(sent).tobytes())
-        ticks.append(list(buffer.tick(frame(tick + 1) if tick in prompt else None)))
+        ticks.append(list(buffer.tick(frame(tick + 1) if tick in prompt else None, tick in prompt)))
     return ticks
 
 
@@ -41,11 +41,22 @@ def test_frames_heard_and_played_at_one_moment_stay_together():
     assert numbers(pairs, 0) == numbers(pairs, 1) == [*range(25, 46)]
 
 
-@pytest.mark.parametrize(("sent", "lost"), [(300, True), (50, False)])
-def test_a_stall_is_lost_audio_unless_the_client_sends_only_speech(sent, lost):
-    ticks = run(StreamBuffer(AudioFormat()), [1] * sent + [0] * 100)
-    fillers = [heard for tick in ticks[sent:] for heard, _ in tick]
-    assert [heard is LOST for heard in fillers] == [lost] * 100
+@pytest.mark.parametrize(
+    ("arrivals", "prompt", "lost"),
+    [
+        ([1] * 300, (), True),
+        (([0] * 9 + [10]) * 6, (), True),
+        ([0] * 200 + [1] * 300, (), False),
+        ([300] + [0] * 70, (), False),
+        ([1] * 300, range(310, 330), False),
+    ],
+    ids=["steady", "in bursts", "speech only", "all at once", "not while it plays"],
+)
+def test_a_stall_is_lost_audio_only_from_a_client_that_sends_its_silence(arrivals, prompt, lost):
+    ticks = run(StreamBuffer(AudioFormat()), arrivals + [0] * 100, prompt)
+    fillers = [heard for tick in ticks[len(arrivals) :] for heard, _ in tick if not heard.any()]
+    assert len(fillers) >= 98
+    assert {heard is LOST for heard in fillers} == {lost}
 
 
 @given(st.lists(st.sampled_from([0] * 12 + [1, 1, 3, 10, 40]), max_size=80), st.integers(0, 99))

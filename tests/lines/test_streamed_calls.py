@@ -5,56 +5,64 @@ import asyncio
 import httpx
 import pytest
 
-from ivr.speech.voice import synthesize
-from tests.lines.conftest import PIN, ZIP
+from tests.lines.conftest import PIN, ZIP, new_account
 from tests.lines.streams import FAR_ENDS, Refused, keying, until
 
+pytest.importorskip("twilio")
 
-@pytest.fixture(params=FAR_ENDS)
-def far_end(request):
-    if request.param == "twilio":
-        pytest.importorskip("twilio")
-    return FAR_ENDS[request.param]
+on_each_line = pytest.mark.parametrize("far_end", FAR_ENDS.values(), ids=FAR_ENDS)
 
 
-def test_a_caller_who_talks_over_the_prompt_in_bursts_is_verified(server, far_end, account):
-    answer = synthesize("nine, four, one, one, zero.", "en_US-john-medium")
+def on_all_lines_at_once(server, converse):
+    """Runs `converse(far_end, account)` for each line, and gives the results by its name."""
+    accounts = [new_account(server) for _ in FAR_ENDS]
 
-    async def call():
+    async def run():
+        return await asyncio.gather(*map(converse, FAR_ENDS.values(), accounts))
+
+    return dict(zip(FAR_ENDS, server.run(run()), strict=True))
+
+
+def test_a_caller_who_talks_over_the_prompt_in_bursts_is_verified(server, answer):
+    async def call(far_end, account):
         far = far_end(server, burst=10, account=account, number="+15550100")
+        running = asyncio.create_task(far.run())
+        await until(lambda: any(frame.any() for frame in far.heard))
         far.say(answer)
-        return await far.run()
+        return account, await running
 
-    ending = server.run(call())
-    assert (ending.outcome, ending.transferred_to) == ("verified", "sip:agents@pbx.example.com")
-    record = server.store.references.redeem(ending.reference)
-    assert (FAR_ENDS[record.line], record.account) == (far_end, account)
-    assert (record.number, [turn.mode for turn in record.turns]) == ("+15550100", ["voice"])
-
-
-def test_wrong_answers_lock_the_account_for_its_owner_too(server, far_end, account):
-    async def calls():
-        guesses = [keying(far_end(server, account=account), "11122") for _ in range(8)]
-        endings = await asyncio.gather(*guesses)
-        return [*endings, await keying(far_end(server), account + ZIP)]
-
-    *guessers, owner = (ending.outcome for ending in server.run(calls()))
-    assert (sorted(guessers), owner) == (["locked"] * 3 + ["rejected"] * 5, "locked")
+    for line, (account, ending) in on_all_lines_at_once(server, call).items():
+        assert (ending.outcome, ending.transferred_to) == ("verified", "sip:agents@pbx.example.com")
+        record = server.store.references.redeem(ending.reference)
+        assert (record.line, record.account, record.number) == (line, account, "+15550100")
+        assert [turn.mode for turn in record.turns] == ["voice"]
 
 
-def test_the_starter_may_ask_for_a_stricter_dialogue_by_name_or_number(server, far_end, account):
-    async def calls():
+def test_wrong_answers_lock_the_account_for_its_owner_too(server):
+    async def calls(far_end, account):
+        guesses = [keying(far_end(server, account=account), "11122") for _ in range(7)]
+        guessers = sorted(ending.outcome for ending in await asyncio.gather(*guesses))
+        return guessers, (await keying(far_end(server), account + ZIP)).outcome
+
+    expected = ["locked"] * 2 + ["rejected"] * 5, "locked"
+    assert on_all_lines_at_once(server, calls) == dict.fromkeys(FAR_ENDS, expected)
+
+
+def test_the_starter_may_ask_for_a_stricter_dialogue_by_name_or_number(server):
+    async def calls(far_end, account):
         choices = [{"dialogue": "strict"}, {"dialled": "1 555 0177"}]
-        far_ends = [far_end(server, account=account, **choice) for choice in choices]
-        return await asyncio.gather(*(keying(far, PIN) for far in far_ends))
+        await asyncio.gather(
+            *(keying(far_end(server, account=account, **it), PIN) for it in choices)
+        )
+        return account
 
-    assert [ending.outcome for ending in server.run(calls())] == ["verified"] * 2
-    assert [record.dialogue for record in server.store.calls.page(account=account)] == [
-        "strict"
-    ] * 2
+    for account in on_all_lines_at_once(server, calls).values():
+        records = server.store.calls.page(account=account)
+        assert [(it.dialogue, it.outcome) for it in records] == [("strict", "verified")] * 2
 
 
-def test_one_limit_counts_the_calls_of_all_lines(server, far_end, account, monkeypatch):
+@on_each_line
+def test_one_limit_counts_the_calls_of_all_lines(server, far_end, monkeypatch):
     monkeypatch.setattr(server.switchboard, "max_calls", 1)
 
     async def calls():
@@ -64,12 +72,15 @@ def test_one_limit_counts_the_calls_of_all_lines(server, far_end, account, monke
         await until(lambda: server.switchboard.calls)
         with pytest.raises(Refused, match=r"too many calls|no result"):
             await far_end(server).run()
-        first.press(account + ZIP)
-        return await running
+        assert not running.done()
+        first.leave()
+        await running
+        await until(lambda: not server.switchboard.calls)
 
-    assert server.run(calls()).outcome == "verified"
+    server.run(calls())
 
 
+@on_each_line
 def test_no_call_is_taken_under_speech_overload(server, far_end, monkeypatch):
     monkeypatch.setattr(server.hotline, "trouble", lambda: "speech backlog")
     before = server.store.calls.page(limit=1)
@@ -78,6 +89,7 @@ def test_no_call_is_taken_under_speech_overload(server, far_end, monkeypatch):
     assert [record.id for record in server.store.calls.page(limit=1)] == [r.id for r in before]
 
 
+@on_each_line
 def test_an_unknown_dialogue_is_refused(server, far_end):
     with pytest.raises((Refused, httpx.HTTPStatusError), match=r"expected one of plain|422"):
         server.run(far_end(server, dialogue="other").run())

@@ -9,17 +9,11 @@ import pytest
 import soxr
 
 from ivr.client import Audio, CallError, Clear, Prompt, connect
-from ivr.speech.voice import synthesize
 from ivr.telephony.media.playback import Playback
 from ivr.telephony.media.terms import CODECS
 from ivr.web import line
 from tests.lines.conftest import ZIP
 from tests.lines.streams import until
-
-
-@pytest.fixture(scope="module")
-def answer():
-    return synthesize("nine, four, one, one, zero.", "en_US-john-medium")
 
 
 def test_the_client_imports_no_speech_or_sip_code():

@@ -20,7 +20,9 @@ from ivr.telephony.stream.audio_format import AudioFormat, FrameResampler
 _LONGEST_BURST = frames(0.5)  # After this long without audio, the call goes on without it.
 _FASTEST_PACE = 4  # Frames for each tick, at which a backlog is worked off.
 _FULL = frames(2)
-_STEADY = frames(5)  # A client that has sent this much without a gap sends its silence too.
+# A client sends its silence too if it has kept this close to real time for long enough.
+_STEADY_SHARE = (0.8, 1.1)
+_LEAST_HISTORY = frames(1)
 
 
 class StreamBuffer:
@@ -33,7 +35,7 @@ class StreamBuffer:
         self._in_prompt = self._prompt_goes_on = False
         self._allowance = _LONGEST_BURST
         self._dry_ticks = _LONGEST_BURST
-        self._unbroken = 0
+        self._ticks = self._frames = 0
         self._filler = SILENCE
 
     @property
@@ -45,14 +47,18 @@ class StreamBuffer:
         """Raises AudioError."""
         self._samples = np.concatenate((self._samples, self._format.decode(data)))
 
-    def tick(self, played: Pcm | None) -> Iterator[tuple[Pcm, Pcm]]:
-        """Takes this tick's frame of a prompt, if any, and yields pairs of heard and played."""
+    def tick(self, played: Pcm | None, prompting: bool) -> Iterator[tuple[Pcm, Pcm]]:
+        """Takes this tick's frame of a prompt, if any, and yields pairs of heard and played.
+
+        `prompting` is true also while the client says a prompt itself.
+        """
+        self._ticks += 1
         if played is not None:
             self._played.append(played)
         self._prompt_goes_on = played is not None
         self._allowance = min(self._allowance + _FASTEST_PACE, _LONGEST_BURST)
         self._dry_ticks += 1
-        yield from self.arrived() if self._waiting else self._missing()
+        yield from self.arrived() if self._waiting else self._missing(prompting)
 
     def arrived(self) -> Iterator[tuple[Pcm, Pcm]]:
         """Pairs frames of the same moment, which is what the search for our echo relies on."""
@@ -68,7 +74,7 @@ class StreamBuffer:
             size = self._format.frame_samples
             frame, self._samples = self._samples[:size], self._samples[size:]
             self._allowance -= 1
-            self._unbroken += 1
+            self._frames += 1
             heard = self.inbound.speech(self._resampler.convert(frame))
             yield heard, self._played.popleft() if self._in_prompt else SILENCE
         while len(self._played) > _LONGEST_BURST:  # The client sends slower than real time.
@@ -79,14 +85,20 @@ class StreamBuffer:
     def _waiting(self) -> int:
         return len(self._samples) // self._format.frame_samples
 
-    def _missing(self) -> Iterator[tuple[Pcm, Pcm]]:
+    def _missing(self, prompting: bool) -> Iterator[tuple[Pcm, Pcm]]:
         if self._dry_ticks < _LONGEST_BURST:
             return
         count = 1
         if self._dry_ticks == _LONGEST_BURST:
-            self._filler = LOST if self._unbroken >= _STEADY else SILENCE
-            self._unbroken, count = 0, _LONGEST_BURST
+            self._filler, count = LOST if self._sends_steadily() else SILENCE, _LONGEST_BURST
+        if prompting:  # Some clients send nothing while they play, and no answer is cut in two.
+            self._filler = SILENCE
         for _ in range(max(count, len(self._played))):
             self.inbound.speech(SILENCE)
             self._in_prompt = bool(self._played)
             yield self._filler, self._played.popleft() if self._played else SILENCE
+
+    def _sends_steadily(self) -> bool:
+        least, most = _STEADY_SHARE
+        elapsed = self._ticks - self._dry_ticks
+        return self._frames >= _LEAST_HISTORY and least * elapsed <= self._frames <= most * elapsed

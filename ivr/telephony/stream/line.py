@@ -159,7 +159,7 @@ class StreamedLine(Playback, ABC):
         was_playing, frame = bool(self._unplayed), self.next_frame()
         if was_playing or self.sends_silence:
             self.send_audio(self._format.encode(self._resampler.convert(frame)))
-        self._deliver(self._buffer.tick(frame if was_playing else None))
+        self._deliver(self._buffer.tick(frame if was_playing else None, self.playing))
         if self._transfer and self._ticks >= self._transfer_deadline:
             self.end_transfer(succeeded=False)
         if len(self._unsent) > _MAX_UNSENT or self._ticks >= frames(MAX_CALL_LENGTH):

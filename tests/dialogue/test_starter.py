@@ -1,10 +1,9 @@
-"""A trusted header may choose the target of a transfer, from the dialogue's own list."""
+"""What whoever starts a call may choose: the account, and a transfer's target from a list."""
 
 import pytest
 
 from ivr.dialogue import actions as do
-from tests.dialogue.calls import Call, bank
-from tests.dialogue.test_machine import ACCOUNT, KEYS
+from tests.dialogue.calls import ACCOUNT, KEYS, Call, bank
 
 ADA, QUEUE, RECEPTION = (f"sip:{name}@pbx.example.com" for name in ("ada", "queue", "reception"))
 RETURN_TO = {"header": "X-Return-To", "allowed": [ADA]}
@@ -31,3 +30,14 @@ def test_an_address_that_is_not_listed_is_ignored(store, named):
 def test_if_that_agent_is_busy_the_usual_targets_follow(store):
     keys = {"outcomes": {"verified": {"transfer": QUEUE}}, "fallback": RECEPTION}
     assert targets(store, ADA, *KEYS, refuse=[ADA, QUEUE], **keys)[1] == [ADA, QUEUE, RECEPTION]
+
+
+@pytest.mark.parametrize("spelling", [f"0{ACCOUNT}", f"{ACCOUNT}e0", f"{ACCOUNT};1"])
+def test_another_spelling_of_a_named_account_never_reaches_a_crm(store, spelling):
+    dialogue = bank(lookup={"url": "https://crm.invalid/{account}"})
+    call = Call(dialogue, store, *KEYS, account=spelling, fail=do.LookUp)
+    assert (call.outcome, call.reason, call.all(do.LookUp)) == (
+        "inconclusive",
+        "not_identified",
+        [],
+    )
