@@ -3,6 +3,12 @@ name: example-insurer
 locale: en-US
 greeting: Welcome to Cedar Health member services.
 
+menu:
+  prompt: For English press one. For Spanish press two.
+  options:
+    - {key: 1}
+    - {key: 2, transfer: "sip:espanol@pbx.example.com"}
+
 identify:
   kind: code
   pattern: AA99999
@@ -21,5 +27,10 @@ questions:
 outcomes:
   verified:
     say: Thank you. You are verified.
+    menu:
+      prompt: For claims, say claims or press one. For your benefits, say benefits or press two.
+      options:
+        - {key: 1, say: [claim, claims], transfer: "sip:claims@pbx.example.com"}
+        - {key: 2, say: [benefits, coverage], transfer: "sip:benefits@pbx.example.com"}
 
 agent: sip:members@pbx.example.com
