@@ -22,6 +22,7 @@ _MARGIN: Decibels = 6.0
 _REVERBERATION: Decibels = 3.0  # How far a room's sound falls in one frame.
 _STANDING_OUT: Decibels = 6.0
 _FILTER_TAPS = 64
+_SILENT_FRAME = bytes(2 * FRAME_SAMPLES)
 
 
 class EchoModel:
@@ -42,6 +43,8 @@ class EchoModel:
         return self._since_prompt <= LONGEST_DELAY
 
     def add(self, frame: Frames, heard: Decibels, played: Pcm) -> None:
+        if not self.possible and played.tobytes() == _SILENT_FRAME:  # Most frames of a call.
+            return
         level = self._meter.measure(played)
         self._since_prompt = 0 if level > _AUDIBLE else self._since_prompt + 1
         if self.possible:

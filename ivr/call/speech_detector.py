@@ -1,6 +1,7 @@
 """Keeps a call's recent audio, and finds where the caller started to speak and last spoke."""
 
 from collections import deque
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from ivr.call.echo import EchoModel, cancel_echo
 from ivr.call.line import LOST
 from ivr.speech.vad import Decibels, VoiceDetector
 
-_FRAME_BYTES = 2 * FRAME_SAMPLES
 _KEPT = frames(70)  # More than the longest answer that a dialogue may allow.
 _LOOK_BACK = frames(1.2)  # Early in a prompt, speech may only be told from echo in hindsight.
 _LOOK_EVERY = 3
@@ -38,7 +38,8 @@ class SpeechDetector:
         self._clock = clock
         self._vad = VoiceDetector()
         self._echo = EchoModel()
-        self._heard, self._played = bytearray(), bytearray()
+        self._heard: deque[Pcm] = deque(maxlen=_KEPT)
+        self._played: deque[Pcm] = deque(maxlen=_KEPT)
         self._levels: deque[Decibels] = deque(maxlen=_LOOK_BACK)
         self._candidates: deque[Frames] = deque()
         self._run = 0
@@ -83,7 +84,8 @@ class SpeechDetector:
             if self.onset is not None and self._stalled < _LONGEST_STALL:
                 self._stalled += 1
                 return False
-        self._keep(heard, played)
+        self._heard.append(heard)
+        self._played.append(played)
         echoing = self._echo.present and self._echo.possible
         if echoing:
             self._last_echo = now
@@ -132,15 +134,9 @@ class SpeechDetector:
             if level > min(self._loudest - _BELOW_LOUDEST, self._quietest + _ABOVE_QUIETEST):
                 self.last_loud = now
 
-    def _keep(self, heard: Pcm, played: Pcm) -> None:
-        for kept, frame in ((self._heard, heard), (self._played, played)):
-            kept += frame.tobytes()
-            del kept[: -_KEPT * _FRAME_BYTES]
-
-    def _cut(self, kept: bytearray, start: Frames, end: Frames) -> Pcm:
-        first = self._clock.now - len(kept) // _FRAME_BYTES
-        span = slice(max(start - first, 0) * _FRAME_BYTES, max(end - first, 0) * _FRAME_BYTES)
-        return np.frombuffer(kept[span], np.int16)
+    def _cut(self, kept: deque[Pcm], start: Frames, end: Frames) -> Pcm:
+        first = self._clock.now - len(kept)
+        return np.concatenate([LOST[:0], *islice(kept, max(start - first, 0), max(end - first, 0))])
 
     def _look_for_onset(self, now: Frames) -> None:
         while self._candidates and self._candidates[0] <= now - _LOOK_BACK:

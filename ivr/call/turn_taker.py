@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ivr.answers.commands import Command
-from ivr.call.barge_in import BargeIn, SpokenAnswer
+from ivr.call.barge_in import SHORT_PAUSE, BargeIn, SpokenAnswer
 from ivr.call.caller_input import CallerInput, KeyPressed
 from ivr.call.clock import Frames, frames
 from ivr.call.correction import hears_correction
@@ -18,6 +18,7 @@ from ivr.speech.causes import Cause
 _BEFORE_PROMPT = frames(0.2)
 _SAME_BREATH = frames(1.0)  # Speech that we passed over joins an answer that follows this soon.
 _SETTLED = frames(0.5)  # The silence after which the caller has stopped talking.
+_LONGEST_DEAD_AIR = frames(0.3)  # From a stopped reply to the re-ask, or callers start unasked.
 _MOST_INTERRUPTIONS = 2  # After these, we talk through whatever keeps stopping the prompt.
 
 
@@ -29,6 +30,7 @@ class TurnTaker:
         self._clock, self._detector, self._keys = caller.clock, caller.detector, caller.keys
         self._unheard: Frames = 0  # Audio before this frame has been dealt with.
         self._tail_ended: Frames | None = None
+        self._correcting = False
         self.answer: SpokenAnswer | None = None  # The last turn, if it was spoken.
         self.ended: Frames = 0  # When the caller's last word or key came.
 
@@ -40,6 +42,10 @@ class TurnTaker:
             await self._hear_out(listen)
         self._keys.expect(listen.kind)
         try:
+            if self._correcting:  # The rest of a correction is no answer to the re-ask.
+                self._correcting, latest = False, self._clock.now + frames(listen.timeouts.answer)
+                await self._caller.until_pause(_SETTLED, latest)
+                self._pass_over()
             return await self._take_speech(listen, last)
         except KeyPressed:
             self._player.stop()
@@ -55,11 +61,9 @@ class TurnTaker:
         with suppress(KeyPressed):
             if answer and await hears_correction(self._caller, answer, self._unheard, asks_next):
                 self._player.stop()
-                longest = self._clock.now + frames(answer.listen.timeouts.answer)
-                await self._caller.until_pause(_SETTLED, longest)
-                self.ended = self._detector.last_speech
+                await self._caller.until_pause(SHORT_PAUSE, self._clock.now + _LONGEST_DEAD_AIR)
+                self.ended, self._correcting = self._detector.last_speech, True
                 self.answer = replace(answer, unfinished=True)
-                self._pass_over()
                 return True
         return False
 

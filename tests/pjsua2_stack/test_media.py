@@ -49,6 +49,13 @@ def test_a_stranger_is_neither_heard_nor_sent_to(start, peer_of, opened, host, p
     assert (desk.loudest < 100, waiting_on(stranger)) == (True, [])
 
 
+def test_audio_that_stops_coming_is_reported_as_lost(start, peer_of):
+    exchange = start()
+    peer = peer_of(exchange)
+    stream(exchange, peer.rtp, peer.invite().media_port, audio_packets(np.tile(QUIET, 8)))
+    wait_until(lambda: exchange.desk().lost > 25)
+
+
 def test_a_peer_behind_nat_is_heard_and_answered_where_it_is(start, peer_of, opened):
     exchange = start(rtp_ports=(ports := range(21001, 21400)))
     peer, private = peer_of(exchange), opened(udp("127.0.0.3"))

@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 
+from ivr.call.line import LOST
 from ivr.telephony.settings import SettingsError, SipSettings
 from ivr.telephony.sippy.stack import SippyStack
 from ivr.telephony.switchboard import Switchboard
@@ -31,6 +32,7 @@ class Desk:
     """Echoes audio. `#` hangs up, as `verified` after the keys 42; `*` transfers."""
 
     def __init__(self, line, name):
+        self.lost = 0
         self.line, self.name = line, name
         self.caller = line.caller
         self.keys = ""
@@ -38,6 +40,7 @@ class Desk:
         self.loudest = self.frames = 0
 
     def on_audio(self, heard, played):
+        self.lost += heard is LOST
         self.frames += 1
         self.loudest = max(self.loudest, int(heard.max()))
         self.line.play(heard.copy())

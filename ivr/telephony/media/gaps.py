@@ -22,7 +22,7 @@ class GapDetector:
         self._last: RtpPacket | None = None
         self._frames = self._arrived = 0
         self._dry = 0  # Frames in a row for which nothing arrived.
-        self._stalled = False
+        self.stalled = False  # Whether audio that should be coming is not.
         self._missing = 0.0  # Frames that recently went missing.
 
     def count(self, packet: RtpPacket, samples: int = 0) -> None:
@@ -62,15 +62,15 @@ class GapDetector:
             self._dry += 1
             if self._dry == _SHORTEST_GAP:
                 unexpected = mid_sound or self._sends_steadily()
-                self._stalled = unexpected and not self._silence_announced
-        if self._dry >= _SHORTEST_GAP and self._stalled:
+                self.stalled = unexpected and not self._silence_announced
+        if self._dry >= _SHORTEST_GAP and self.stalled:
             return True
-        reported = self._stalled and self._dry == 0
+        reported = self.stalled and self._dry == 0
         if self._missing >= _SHORTEST_GAP:
-            self._missing, self._stalled = 0.0, False
+            self._missing, self.stalled = 0.0, False
             return not reported
         self._missing *= _LOSS_DECAY
-        self._stalled = False
+        self.stalled = False
         return False
 
     def _sends_steadily(self) -> bool:

@@ -8,6 +8,7 @@ from aiortp import DtmfEvent, RtpPacket
 
 from ivr.audio import FRAME_SECONDS, SAMPLE_RATE, Seconds
 from ivr.telephony.media.events import KEYS, EventReader
+from ivr.telephony.media.gaps import GapDetector
 from ivr.telephony.media.inbound import Way
 from ivr.telephony.pjsua2 import messages, native
 from ivr.telephony.pjsua2.rtp_filter import RtpFilter
@@ -15,7 +16,7 @@ from ivr.telephony.settings import Address
 from ivr.telephony.stack import RESULT_HEADER
 
 SILENT_FRAME = bytes(native.FRAME_BYTES)
-_FRAMES_BETWEEN_CHECKS = 25
+_FRAMES_BETWEEN_CHECKS = 5
 _IS_END = 2  # PJMEDIA_STREAM_DTMF_IS_END
 
 
@@ -62,6 +63,9 @@ class Call(pj.Call):  # type: ignore[misc]
         self._events = EventReader()
         self._transferring = False  # A PBX may send no media while the agent's phone rings.
         self._frames = self._last_heard = self._packets = 0
+        self._gaps = GapDetector()
+        self._received = self._dropped = 0  # Packets, at the last check.
+        self._receiving = False
 
     def respond(self, status: messages.Status | None) -> None:
         status = status or messages.Status(200, "OK", {})
@@ -82,15 +86,25 @@ class Call(pj.Call):  # type: ignore[misc]
         self.hangup(options)
 
     def take_frame(self) -> bytes:
-        """What the last step of the bridge brought."""
+        """What the last step of the bridge brought, or nothing if that audio is lost or late."""
         heard, self.port.heard = self.port.heard, SILENT_FRAME
         self._frames += 1
-        if self._stream is not None and self._frames % _FRAMES_BETWEEN_CHECKS == 0:
-            self._check_for_life()
-        return heard
+        if self._stream is None:
+            return heard
+        if self._frames % _FRAMES_BETWEEN_CHECKS == 0 or self._gaps.stalled:
+            statistics = self.getStreamStat(self._stream)
+            self._check_for_gaps(statistics)
+            self._check_for_life(statistics)
+        return b"" if self._gaps.is_lost(self._receiving, mid_sound=False) else heard
 
-    def _check_for_life(self) -> None:
-        statistics = self.getStreamStat(self._stream)
+    def _check_for_gaps(self, statistics: Any) -> None:
+        received = statistics.rtcp.rxStat.pkt
+        dropped = statistics.rtcp.rxStat.loss + statistics.jbuf.discard
+        self._gaps.drop(max(dropped - self._dropped, 0))
+        self._receiving = received != self._received
+        self._received, self._dropped = received, dropped
+
+    def _check_for_life(self, statistics: Any) -> None:
         packets = statistics.rtcp.rxStat.pkt + statistics.rtcp.txStat.updateCount
         if packets != self._packets or self._transferring:
             self._packets, self._last_heard = packets, self._frames

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ivr.audio import Pcm, Seconds
-from ivr.call.line import Answerer, Listener
+from ivr.call.line import LOST, Answerer, Listener
 from ivr.telephony.media.inbound import Inbound
 from ivr.telephony.media.playback import Playback
 from ivr.telephony.pjsua2 import messages
@@ -78,7 +78,8 @@ class Pjsua2Line(Playback):
     def _take(self, news: messages.CallNews | tuple[bytes, bytes]) -> None:
         match news:
             case (heard, played):
-                self._hear(np.frombuffer(heard, np.int16), np.frombuffer(played, np.int16))
+                frame = np.frombuffer(heard, np.int16) if heard else LOST
+                self._hear(frame, np.frombuffer(played, np.int16))
             case messages.Connected() if self._listener is None:
                 listener = self._answerer(self)
                 self._listener = None if self._ended else listener

@@ -109,7 +109,7 @@ class Connected:
 
 @dataclass(frozen=True)
 class Heard:
-    frames: dict[CallId, tuple[bytes, bytes]]  # Heard, and played.
+    frames: dict[CallId, tuple[bytes, bytes]]  # Heard, which is empty if lost, and played.
 
 
 @dataclass(frozen=True)
