@@ -60,9 +60,9 @@ export function causes({ questions }) {
   unclear.sort((a, b) => b.decisions.unsure - a.decisions.unsure);
   return card(
     "Why answers were unclear",
-    "Each cause follows from the audio alone. A slip on the keypad has none.",
+    "Each cause follows from the audio alone.",
     unclear.length
-      ? h("div.narrow", table(["Step", ...CAUSES.map(label), "None"], unclear.map(row)))
+      ? h("div.narrow", table(["Step", ...CAUSES.map(label), "Not known"], unclear.map(row)))
       : empty("No answer was unclear."),
   );
 }
