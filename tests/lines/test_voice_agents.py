@@ -3,15 +3,18 @@
 import asyncio
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soxr
 
 from ivr.client import Audio, CallError, Clear, Prompt, connect
+from ivr.dialogue import parts
 from ivr.telephony.media.playback import Playback
 from ivr.telephony.media.terms import CODECS
 from ivr.web import line
+from ivr.web.backend import Backend
 from tests.lines.conftest import ZIP
 from tests.lines.streams import until
 
@@ -99,6 +102,14 @@ def test_a_call_that_cannot_start_says_why(server):
         server.run(call("wrong"))
     with pytest.raises(CallError, match="acount"):
         server.run(call(server.token, acount="1"))
+
+
+def test_an_agent_cannot_say_a_recording_that_has_no_text(server, monkeypatch):
+    greeting = parts.Prompt.model_construct(audio=Path("hello.wav"))
+    recorded = server.hotline.dialogues[0].model_copy(update={"greeting": greeting})
+    monkeypatch.setattr(Backend, "dialogue", lambda *_: recorded)
+    with pytest.raises(CallError, match=r"hello\.wav has no text"):
+        server.run(connect(server.url, server.token).__aenter__())
 
 
 def test_in_a_pipecat_pipeline_the_answers_never_reach_the_recogniser(server, account, answer):

@@ -11,7 +11,6 @@ from starlette.requests import HTTPConnection
 from ivr.audio import SAMPLE_RATE
 from ivr.call.call import Call
 from ivr.call.timeline import Moment
-from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.wording import all_prompts
 from ivr.errors import IvrError
 from ivr.store.records import Turn
@@ -69,7 +68,7 @@ async def _carry_call(
     dialogue = request.route(switchboard)
     kind = TextPromptLine if request.prompts == "text" else WebSocketLine
     if kind is TextPromptLine:
-        _check_prompts_have_text(backend.dialogue(dialogue))
+        _check_prompts_have_text(backend, dialogue)
     audio_format = AudioFormat(request.encoding, request.rate)
     caller = request.caller(request.external_id)
     line = kind(socket, backend, switchboard.tick, caller, audio_format)
@@ -86,10 +85,13 @@ async def _carry_call(
             backend.hotline.watchers.remove(caption)
 
 
-def _check_prompts_have_text(dialogue: Dialogue) -> None:
-    for prompt in all_prompts(dialogue):
-        if prompt.audio and not prompt.text:
-            raise NotAdmitted(f"prompts: the recording {prompt.audio.name} has no text beside it")
+def _check_prompts_have_text(backend: Backend, dialogue: str) -> None:
+    names = [dialogue]
+    for reachable in map(backend.dialogue, names):  # The list grows with each menu's dialogues.
+        names += [name for name in reachable.linked if name not in names]
+        for prompt in all_prompts(reachable):
+            if prompt.audio and not prompt.text:
+                raise NotAdmitted(f"prompts: the recording {prompt.audio.name} has no text with it")
 
 
 async def _refuse(socket: WebSocket, detail: str) -> None:
