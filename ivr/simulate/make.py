@@ -149,7 +149,8 @@ def _account_turns(dialogue: Dialogue, account: str) -> Iterator[Written]:
 
 def _answer(question: Question, value: str, tries: int) -> Written:
     if question.picked:
-        means = "speech" if question.takes_speech else "keys"
+        # Each call draws other positions, so only keys give the same result every time.
+        means = "keys" if question.takes_keys else "speech"
         return {"pick": {"of": characters_of(value), "input": means}}
     if question.takes_speech:
         ways = wordings(question.kind, value)
