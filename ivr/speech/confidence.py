@@ -19,7 +19,7 @@ Arrays = Mapping[str, Any]
 TERMS = {
     "value": ("rivals", "best", "subwords", "filler", "phones", "letters", "talk", "one"),
     "names": ("worst_name", "all_names", "subwords", "filler", "phones", "names", "one"),
-    "whole": ("longer", "talk", "open", "open_talk", "one"),
+    "whole": ("longer", "talk", "open", "open_talk", "stray", "one"),
     "sounds": ("filler", "subwords", "open", "one"),
 }
 # Whether the likeliest value was plainly said is a weighted sum of these.
@@ -60,6 +60,7 @@ def as_arrays(evidence: Sequence[Evidence]) -> dict[str, Any]:
 
 def _terms(evidence: Evidence) -> dict[str, float]:
     phones, names = len(evidence.phones) or 1, evidence.against_dictionary
+    amid_talk = max(evidence.talk_words) > 1
     return {
         "rivals": evidence.against_rivals,
         "best": min(evidence.against_best, 0),
@@ -72,9 +73,10 @@ def _terms(evidence: Evidence) -> dict[str, float]:
         "phones": log(phones / 8),
         "letters": any(len(phone.word) == 1 and phone.word.isupper() for phone in evidence.phones),
         "any_word": any(phone.word == ANY_WORD for phone in evidence.phones),
-        "talk": evidence.amid_talk,
+        "talk": amid_talk,
+        "stray": 1 in evidence.talk_words,  # One word alone is often a misheard part of the value.
         "open": bool(names),
-        "open_talk": bool(names) and evidence.amid_talk,
+        "open_talk": bool(names) and amid_talk,
         "only_names": not evidence.has_symbols,
         "ruled_out": evidence.ruled_out,
         "one": 1.0,
@@ -82,8 +84,12 @@ def _terms(evidence: Evidence) -> dict[str, float]:
 
 
 def combine(xp: ModuleType, weights: Arrays, arrays: Arrays) -> Any:
-    """A soft minimum of the test scores (Lee, equation 11). `xp` is numpy or torch."""
-    terms = with_subwords(xp, weights, arrays)
+    """The confidence before calibration. `xp` is numpy or torch."""
+    return soft_minimum(xp, weights, with_subwords(xp, weights, arrays))
+
+
+def soft_minimum(xp: ModuleType, weights: Arrays, terms: Arrays) -> Any:
+    """A soft minimum of the test scores (Lee, equation 11)."""
     waived = {"value": terms["only_names"], "names": 1 - terms["open"]}
     first, *others = (
         -(weights[test] @ xp.stack([terms[name] for name in names]))

@@ -51,7 +51,7 @@ class Evidence:
     against_dictionary: list[float] = field(default_factory=list)
     phones: list[AlignedPhone] = field(default_factory=list)
     has_symbols: bool = True  # Whether it has digits, letters or other words of the kind.
-    amid_talk: bool = False
+    talk_words: tuple[int, int] = (0, 0)  # Before the value and after it.
     ruled_out: bool = True  # It was not found, or the talk denies it or gives a second value.
 
 
@@ -150,7 +150,7 @@ class Examiner:
             against_dictionary=[self._against_dictionary(name) for name in names],
             phones=self._phones([word for word in words if word not in examples]),
             has_symbols=has_symbols,
-            amid_talk=objections.talk_words > 1,
+            talk_words=objections.talk_words,
             ruled_out=objections.rule_out(),
         )
 

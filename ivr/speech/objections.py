@@ -25,7 +25,7 @@ class Objections:
         self._said = [word.word for word in value]
         self._before, self._after = talk.beside(value)
         self._within = talk.words[len(self._before) : len(talk.words) - len(self._after)]
-        self.talk_words = len(self._before) + len(self._after)
+        self.talk_words = len(self._before), len(self._after)
 
     def rule_out(self) -> bool:
         """Whether the value must not be accepted, however well it sounds."""

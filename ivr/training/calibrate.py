@@ -12,13 +12,14 @@ from scipy.special import expit, log_expit
 
 from ivr.answers.kind import Kind
 from ivr.speech.calibration import Calibration, cohort_matrix
-from ivr.speech.confidence import CLARITY_TERMS, TERMS, as_arrays, clarity_terms, combine, squash
+from ivr.speech.confidence import CLARITY_TERMS, as_arrays, clarity_terms, combine, squash
 from ivr.speech.evidence import Evidence, Examiner
 from ivr.speech.hearing import Hearing
 from ivr.speech.trials import Trial, by_recording, read_trials
 from ivr.speech.verdict import Level
+from ivr.training.balance import balance
 from ivr.training.cohorts import choose_cohorts
-from ivr.training.gpd import Weights, descend
+from ivr.training.gpd import descend
 from ivr.training.talk_trials import OTHER_ACCENTS, PASS_PHRASES, TalkTrials, held_out_sentences
 
 Scores = NDArray[np.float64]
@@ -29,15 +30,12 @@ REPORTED_APART = "learners"
 # The share of each group's claims that `standard` may accept. They are under the rates that we
 # promise, since other speakers will differ.
 FALSE_ACCEPT_LIMITS = {"near": 0.002, "part": 0.002, "other": 0.0003, "list": 0.005}
+_ANSWER_LIMITS = FALSE_ACCEPT_LIMITS | {"noise": 0.002}
+# Whoever is one word from a pass phrase knows nearly all of it.
+_PHRASE_LIMITS = {"near": 0.025, "part": 0.04, "other": 0.0005}
+_MISSES = {ANSWERS: 1.0, WITH_TALK: 0.5, PASS_PHRASES: 0.2}  # What missing all of each costs.
 _LEVEL_FACTORS = {Level.LENIENT: 3.0, Level.STANDARD: 1.0, Level.STRICT: 0.6}
 _CLEAR_SHARE = 0.88  # Of the answers on the cleanest line that could be rejected.
-_WEIGHTS_FOR_TALK = {
-    "part": ("whole", "talk"),
-    "list": ("whole", "open_talk"),
-    "near": ("value", "talk"),
-    "noise": ("value", "talk"),
-}
-_WEIGHT_STEP, _LEAST_GAIN = 0.5, 0.03
 _NOISE_MARGIN = 0.5
 _NEVER_CLEAR = -1.0
 _SMOOTHING = 0.15  # Few claims lie near a threshold, so each counts as a soft step.
@@ -129,15 +127,17 @@ def calibrate(trials: Sequence[Examined], cohorts: dict[str, list[str]]) -> Cali
     answers = materials != PASS_PHRASES
     arrays = as_arrays([trial.claim for trial in trials])
     weights = descend(arrays, np.where(answers, groups, np.char.add("phrase ", groups)))
+    misses = [((materials == name) & (groups == "true"), cost) for name, cost in _MISSES.items()]
+    limits = [
+        ((materials == name) & (groups == group), limit)
+        for name in _MISSES
+        for group, limit in (_PHRASE_LIMITS if name == PASS_PHRASES else _ANSWER_LIMITS).items()
+    ]
+    weights = balance(weights, arrays, misses, limits)
     squashed = squash(combine(np, weights, arrays))
     slope, offset = _to_log_odds(squashed[answers], groups[answers])
-
-    def score(weights: Weights) -> Scores:
-        return np.asarray(slope * squash(combine(np, weights, arrays)) + offset)
-
-    weights = _stricter_amid_talk(weights, score, groups, materials)
     rounded = {name: weight.round(4).tolist() for name, weight in weights.items()}
-    scores = score(weights)
+    scores = slope * squashed + offset
     levels = {
         str(level): max(
             threshold
@@ -148,32 +148,6 @@ def calibrate(trials: Sequence[Examined], cohorts: dict[str, list[str]]) -> Cali
     }
     calibration = Calibration(cohorts, rounded, slope, offset, levels, clarity=[])
     return replace(calibration, clarity=_clarity(calibration, trials))
-
-
-def _stricter_amid_talk(
-    weights: Weights,
-    score: Callable[[Weights], Scores],
-    groups: NDArray[np.str_],
-    materials: NDArray[np.str_],
-) -> Weights:
-    """Holds wrong claims amid talk to their limits by the weights for talk.
-
-    A higher threshold would do it too, but at the cost of callers who say just the answer.
-    """
-
-    def needed(weights: Weights, material: str) -> dict[str, float]:
-        chosen = materials == material
-        return thresholds(score(weights)[chosen], groups[chosen])
-
-    enough = max(needed(weights, ANSWERS).values())
-    for group, (test, term) in _WEIGHTS_FOR_TALK.items():
-        while (now := needed(weights, WITH_TALK).get(group, enough)) > enough:
-            step = _WEIGHT_STEP * (np.array(TERMS[test]) == term)
-            lowered = weights | {test: weights[test] - step}
-            if needed(lowered, WITH_TALK)[group] > now - _LEAST_GAIN:
-                break
-            weights = lowered
-    return weights
 
 
 def recalibrate(trials: Sequence[Examined], shipped: Calibration) -> Calibration:
