@@ -1,7 +1,7 @@
 """Calls on a virtual clock: the real dialogue, speech workers and store, and no waiting."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self, cast
@@ -23,6 +23,7 @@ from ivr.simulate.line import SimulatedLine
 from ivr.simulate.result import Result
 from ivr.simulate.scenario import Scenario
 from ivr.simulate.steps import check_steps
+from ivr.store.errors import StoreError
 from ivr.store.importing.importer import import_profiles
 from ivr.store.store import Store
 from ivr.telephony.media.concealer import SILENCE
@@ -66,6 +67,9 @@ async def call_in_process(
         await call.done
         hotline.watchers.remove(watch)
     result.call_id, result.reason = call.id, call.reason
+    with suppress(StoreError):  # The call has then ended in `error`, which says enough.
+        record = await asyncio.to_thread(hotline.store.calls.get, call.id)
+        result.account = record.account if record else None
     result.finish(call.outcome, line.transferred_to, line.reference)
     return result
 

@@ -11,6 +11,7 @@ from ivr.audio import FRAME_SECONDS, SAMPLE_RATE, Pcm, Seconds
 from ivr.call.timeline import GIVEN, Moment
 from ivr.simulate.scenario import Part, Scenario, Turn
 from ivr.store import records
+from ivr.store.accounts import account_id
 
 
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class Result:
     # Known only where the hotline runs in this process.
     call_id: str | None = None
     reason: str | None = None
+    account: str | None = field(default=None, repr=False)  # As in the call's record.
     prompts: list[str] = field(default_factory=list, repr=False)
     turns: list[records.Turn] = field(default_factory=list)
     _decisions: dict[int, str] = field(default_factory=dict, repr=False)
@@ -88,6 +90,8 @@ class Result:
         if expect := self.scenario.expect:
             self._compare("the outcome", expect.outcome, outcome)
             self._compare("the transfer", expect.transfer, target)
+            account = expect.account and self.call_id and account_id(expect.account)
+            self._compare("the account", account, self.account)
             self._compare("the reason", expect.reason if self.call_id else None, reason)
         for index, turn in enumerate(self.scenario.turns if self.call_id else ()):
             self._compare(f"turn {index + 1}", turn.expect, self._decisions.get(index))

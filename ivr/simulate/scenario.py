@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from ivr.answers.characters import characters_of
 from ivr.answers.code import Code
@@ -171,9 +178,12 @@ class Expectation(Section):
     outcome: Word[Outcome]
     reason: Word[str] | None = None
     transfer: str | None = None
+    account: str | None = None
 
 
 class Scenario(Section):
+    model_config = ConfigDict(validate_by_name=True)
+
     name: str = "scenario"
     dialogue: File | None = None
     profiles: File | None = None

@@ -204,7 +204,7 @@ class Call:
                 return self._attempt.now(self._attempt.perform(action))
             case do.Compare():
                 return Compared(tuple(self._said.judged(claim.value) for claim in action.claims))
-            case do.LookUp() | do.Charge() | do.Settle() | do.Conclude():
+            case do.LookUp() | do.Charge() | do.Settle() | do.CountMiss() | do.Conclude():
                 return self._attempt.now(self._attempt.perform(action))
             case do.Decline():
                 self._store.voiceprints.record_consent(action.account, False, "test")

@@ -14,5 +14,8 @@ def clock():
 @pytest.fixture
 def store(clock):
     with Store.temporary(clock=lambda: clock.now) as store:
+        with store.vault.write() as transaction:
+            writer = transaction.connection.connection.driver_connection
+        writer.execute("PRAGMA synchronous = OFF")  # Waiting for the disk is most of these tests.
         store.profiles.put(ACCOUNT, PROFILE)
         yield store

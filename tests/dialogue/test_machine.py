@@ -168,7 +168,8 @@ def test_calling_number_finds_the_account_and_proves_nothing(store):
     store.profiles.put(ACCOUNT, PROFILE | {"mobile": "(415) 555-0177"})
     dialogue = bank(identify={"length": 6, "calling_number": "mobile"})
     assert Call(dialogue, store, YES, *KEYS, number="+14155550177").outcome == "verified"
-    known, unknown = (Call(dialogue, store, "1", WRONG, number=n) for n in ("4155550177", "555019"))
+    turns = ("1", WRONG, ACCOUNT, WRONG)
+    known, unknown = (Call(dialogue, store, *turns, number=n) for n in ("4155550177", "555019"))
     assert known.outcome == "rejected"
     assert known.perceived == unknown.perceived
     assert Call(dialogue, store, NO, ACCOUNT, *KEYS, number="5550199").outcome == "verified"

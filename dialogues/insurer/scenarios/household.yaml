@@ -4,4 +4,4 @@ turns:
   - {to: this_number, say: "Yes, please"}
   - {to: birth_date, say: "December second, nineteen sixty six", expect: accept}
   - {to: street, say: Fourteen twenty eight North Elm Street, expect: accept}
-expect: verified
+expect: {outcome: verified, account: KT48292}
