@@ -60,17 +60,19 @@ class BargeIn:
             if afterthought:
                 if self._answers_ahead(paused, length) or length > _LONGEST_AFTERTHOUGHT:
                     return True
-            elif not self._player.playing or self._interrupts(length):
+            elif not self._player.playing or self._interrupts(paused, length):
                 return True
             if paused:
                 return False
             peek_at = self._clock.now + max(self._clock.now - self._onset, FIRST_PEEK) * 2 // 3
 
-    def _interrupts(self, length: Frames) -> bool:
+    def _interrupts(self, paused: bool, length: Frames) -> bool:
         heard = self.heard
         if heard is None or heard.backchannel:
             return False
-        return bool(heard.command) or heard.content is not Content.TALK or length > _LONGEST_MURMUR
+        if heard.command or heard.content is not Content.TALK:
+            return True
+        return length > _LONGEST_MURMUR or (paused and self._kind.open_vocabulary)
 
     def _answers_ahead(self, paused: bool, length: Frames) -> bool:
         """A caller who knows the questions may answer at once. Most just add to the last answer."""

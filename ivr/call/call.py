@@ -50,6 +50,7 @@ class Call:
 
     def __init__(self, line: Line, services: Services) -> None:
         self.caller, self.step = line.caller, ""
+        self.outcome: Outcome | None
         self._line, self._speech = line, services.speech
         self._clock = FrameClock()
         self._frames_left = frames(LONGEST_CALL)
@@ -113,8 +114,7 @@ class Call:
     def _enter(self, services: Services) -> None:
         self._services, self._attempt = services, services.attempt
         self.id, self.dialogue = services.attempt.state.call_id, services.dialogue
-        self.outcome: Outcome | None = None
-        self.reason = ""
+        self.outcome, self.reason = None, ""
         self._input.with_voice = self._attempt.uses_voice
         self._player = PromptPlayer(self._line, services.prompts, self._clock)
         self._turn_taker = TurnTaker(self._input, self._player)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import UTC, datetime
+from functools import partial
 
 import httpx
 
@@ -44,8 +45,8 @@ class CodeSender:
 
     def send(self, call_id: str, dialogue: str, action: SendCode) -> None:
         """Returns at once, whatever becomes of the code."""
-        work = copy_context().run, self._send, call_id, dialogue, action
-        sending = asyncio.get_running_loop().run_in_executor(self._threads, *work)
+        work = partial(copy_context().run, self._send, call_id, dialogue, action)
+        sending = asyncio.get_running_loop().run_in_executor(self._threads, work)
         self._pending.add(sending)
         sending.add_done_callback(self._pending.discard)
 

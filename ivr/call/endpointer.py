@@ -107,6 +107,8 @@ class Endpointer:
         so_far = self._utterance
         if so_far is None or so_far.command:
             return self.ended + _USUAL_SILENCE
+        if so_far.content is Content.TALK and self._kind.open_vocabulary and not so_far.backchannel:
+            return self.ended + _USUAL_SILENCE
         silence = _SILENCE_AFTER.get(so_far.content, self._pause)
         long_name = so_far.content is Content.SAID_NAME and (
             so_far.backchannel or self._detector.spoken > _LONGEST_PLAIN_NAME

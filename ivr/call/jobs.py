@@ -13,6 +13,7 @@ import numpy as np
 
 from ivr.answers.commands import Command
 from ivr.answers.date import Date
+from ivr.answers.grammar import ANY_WORD
 from ivr.answers.heard_dates import heard_date
 from ivr.answers.kind import Kind
 from ivr.answers.yes_no import PlainYesNo
@@ -40,7 +41,7 @@ class Content(Enum):
     SAID_NAME = auto()  # A name that is not being spelled.
     OPEN = auto()  # A value with no format to fill, such as a phrase.
     PARTIAL = auto()  # Words of the kind that do not fill the format.
-    TALK = auto()  # No word of a value.
+    TALK = auto()  # No word of a value. A name or a phrase may sound like this too.
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _content(engine: Engine, hearing: Hearing, kind: Kind) -> tuple[Content, int
         return Content.TALK, 0
     if has_format(kind):
         return Content.PARTIAL, len(words)
-    said = kind.open_vocabulary and kind.spelled and all(len(word) > 1 for word in words)
+    said = kind.spelled and set(words) == {ANY_WORD}
     return Content.SAID_NAME if said else Content.OPEN, len(words)
 
 

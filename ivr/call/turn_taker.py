@@ -9,7 +9,7 @@ from ivr.call.caller_input import CallerInput, KeyPressed
 from ivr.call.clock import Frames, frames
 from ivr.call.correction import hears_correction
 from ivr.call.endpointer import Endpointer
-from ivr.call.jobs import Content, Utterance
+from ivr.call.jobs import Content, Utterance, has_format
 from ivr.call.player import PromptPlayer
 from ivr.dialogue.actions import Listen
 from ivr.dialogue.events import Keyed, Silence, Spoke
@@ -141,7 +141,7 @@ class TurnTaker:
             utterance = utterance.damaged_by(Cause.LOST_AUDIO)
         elif self._tail_ended is not None and self._tail_ended > earliest:
             utterance = utterance.damaged_by(Cause.CUT_OFF)
-        unfinished = not utterance.command and utterance.content in (Content.PARTIAL, Content.TALK)
+        unfinished = has_format(listen.kind) and not (utterance.command or utterance.fills_format)
         self.answer, self.ended = SpokenAnswer(listen, utterance, ended, unfinished), ended
         return Spoke(utterance.command, correctable=True)
 
@@ -153,8 +153,11 @@ class TurnTaker:
 
 def _is_aside(utterance: Utterance, listen: Listen, interrupted: bool) -> bool:
     """Whether this speech is no attempt at the question, and so costs no try."""
-    if utterance.command or utterance.fills_format:
+    if utterance.command:
+        return listen.on_hold and utterance.command is Command.HOLD_ON
+    if utterance.fills_format:
         return False
     if utterance.backchannel:  # "Right" may be a Mr Wright, once he has heard the question.
         return interrupted or listen.on_hold or not listen.kind.open_vocabulary
-    return utterance.content is Content.TALK and (interrupted or listen.on_hold)
+    no_value = utterance.content is Content.TALK and not listen.kind.open_vocabulary
+    return no_value and (interrupted or listen.on_hold)

@@ -11,7 +11,7 @@ from ivr.dialogue.actions import Settle
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Done, Keyed, Match, Spoke, Voice
 from ivr.dialogue.interview import Interview
-from ivr.dialogue.policies import Ending, Heard
+from ivr.dialogue.policies import Ending, TryResult
 from ivr.dialogue.turns import BROKEN, Asking, Flow, expect
 from ivr.speech.verdict import Decision
 from ivr.store.records import Outcome
@@ -39,13 +39,13 @@ class Challenge(BaseModel):
         return Asking(scoring.CHALLENGE, step, after=wording.digits(dialogue, self.value))
 
     def answer(
-        self, dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed | Heard
+        self, dialogue: Dialogue, interview: Interview, reply: Spoke | Keyed | TryResult
     ) -> Flow[Ending | None]:
         """Takes one try. None means that the challenge is to be asked again."""
         assert interview.owner is not None
         asking, values = self.asking(dialogue), {interview.owner.account: self.value}
         self.tries, self.decision = self.tries + 1, None
-        if not isinstance(reply, Heard):
+        if not isinstance(reply, TryResult):
             judged, accepted = yield from scoring.score(
                 interview.found, asking.name, asking.step, reply, values, [self.value], "alone"
             )
@@ -58,6 +58,6 @@ class Challenge(BaseModel):
                 return fusion.require_match(judged.voice)
             if judged.decision is Decision.REJECT:
                 return _FAILED
-        if reply is Heard.DONT_KNOW or self.tries >= asking.step.tries:
+        if reply is TryResult.DONT_KNOW or self.tries >= asking.step.tries:
             return scoring.leg_ending(interview) or BROKEN
         return None

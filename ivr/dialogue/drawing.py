@@ -5,7 +5,7 @@ from random import Random
 
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Candidate
-from ivr.dialogue.policies import PASSED, RIGHT, Heard, Mark, decide
+from ivr.dialogue.policies import PASSED, RIGHT, Mark, TryResult, decide
 from ivr.dialogue.steps import Question
 
 # The questions of the plan, with None for one that could not be replaced, and then the spares.
@@ -53,6 +53,6 @@ def joint_seed(seeds: Iterable[int]) -> int:
 def can_pass(dialogue: Dialogue, candidate: Candidate, without: Collection[str] = ()) -> bool:
     """Whether right answers would do, if the questions `without` are drawn but not passed."""
     plan = draw(dialogue, [candidate])[: dialogue.ask]
-    marks = [RIGHT if one and one.field not in without else Mark(Heard.MISSING) for one in plan]
+    marks = [RIGHT if one and one.field not in without else Mark(TryResult.MISSING) for one in plan]
     endings = (decide(dialogue.policy, plan, marks[:end]) for end in range(len(marks) + 1))
     return next(filter(None, endings), None) == PASSED

@@ -5,7 +5,17 @@ from collections.abc import Sequence
 
 from ivr.dialogue.definition import Policy
 from ivr.dialogue.events import Match, Voice
-from ivr.dialogue.policies import PASSED, RIGHT, Ending, Heard, Mark, Plan, decide, failure, weight
+from ivr.dialogue.policies import (
+    PASSED,
+    RIGHT,
+    Ending,
+    Mark,
+    Plan,
+    TryResult,
+    decide,
+    failure,
+    weight,
+)
 from ivr.store.records import Outcome
 
 # A voice can be cloned, so the best match is worth no more than one hard question.
@@ -39,7 +49,7 @@ def fuse(
     if ending != PASSED:
         return ending
     extra = marks[end:]
-    if not all(mark.passed or mark.heard is Heard.MISSING for mark in extra):
+    if not all(mark.passed or mark.result is TryResult.MISSING for mark in extra):
         return failure(extra)
     if voice.match is not Match.MISMATCH and not voice.unclear:
         return PASSED

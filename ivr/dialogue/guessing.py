@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ivr.dialogue.definition import Dialogue
-from ivr.dialogue.policies import PASSED, RIGHT, Heard, Mark, decide, weight
+from ivr.dialogue.policies import PASSED, RIGHT, Mark, TryResult, decide, weight
 
-_WRONG = Mark(Heard.CLEAR)
+_WRONG = Mark(TryResult.CLEAR)
 
 
 def chance_of_passing(dialogue: Dialogue, chances: Mapping[str, float]) -> float:

@@ -10,8 +10,8 @@ from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Judged, Keyed, Spoke, Transcribed
 from ivr.dialogue.identification import SearchField
 from ivr.dialogue.number_limit import is_withheld
-from ivr.dialogue.policies import Ending, Heard
-from ivr.dialogue.turns import YES, Asking, Flow, Stop, Turns, expect
+from ivr.dialogue.policies import Ending, TryResult
+from ivr.dialogue.turns import YES, Asking, Flow, Prompter, Stop, expect
 from ivr.speech.verdict import Decision
 from ivr.store.queries import ByAccount, ByKeys, ByNumber, BySearch, Query
 from ivr.store.records import Outcome
@@ -20,7 +20,7 @@ _NOT_IDENTIFIED = Ending(Outcome.INCONCLUSIVE, "not_identified")
 
 
 def identify(
-    dialogue: Dialogue, turns: Turns, number: str, headers: Mapping[str, str], account: str
+    dialogue: Dialogue, prompter: Prompter, number: str, headers: Mapping[str, str], account: str
 ) -> Flow[Query]:
     """`account` is the one that whoever started the call has named, if any."""
     step, kind = dialogue.identify, dialogue.account_kind
@@ -34,63 +34,68 @@ def identify(
         return ByAccount(named)
     # We ask before we look, or the next prompt would tell whose numbers are on file.
     offer = None if is_withheld(number) else step.calling_number
-    if offer and (yield from turns.yes_or_no("this_number", dialogue.wording.this_number)) in YES:
+    if (
+        offer
+        and (yield from prompter.yes_or_no("this_number", dialogue.wording.this_number)) in YES
+    ):
         return ByNumber(offer, number, dialogue.locale)
-    if query := (yield from ask_for_account(dialogue, turns)):
+    if query := (yield from ask_for_account(dialogue, prompter)):
         return query
     raise Stop(_NOT_IDENTIFIED)
 
 
-def ask_for_account(dialogue: Dialogue, turns: Turns) -> Flow[Query | None]:
+def ask_for_account(dialogue: Dialogue, prompter: Prompter) -> Flow[Query | None]:
     """By its number, or else by the search fields. None if the caller gave neither."""
     account, letters_keyed = "", False
     for name, step in dialogue.identify.account_steps.items():
-        part = yield from _ask_part(dialogue, turns, Asking(name, step))
-        if isinstance(part, Heard):
+        part = yield from _ask_part(dialogue, prompter, Asking(name, step))
+        if isinstance(part, TryResult):
             # A caller who could have spoken and stayed silent has probably gone.
-            gone = part is Heard.SILENCE and step.takes_speech
-            query = None if gone else (yield from _search(dialogue, turns))
-            turns.lead_with()
+            gone = part is TryResult.SILENCE and step.takes_speech
+            query = None if gone else (yield from _search(dialogue, prompter))
+            prompter.lead_with()
             return query
         account += part.keys if isinstance(part, Keyed) else part
         letters_keyed |= isinstance(part, Keyed) and step.kind_name == "code"
     return ByKeys(on_keys(account)) if letters_keyed else ByAccount(account)
 
 
-def _ask_part(dialogue: Dialogue, turns: Turns, asking: Asking) -> Flow[str | Keyed | Heard]:
+def _ask_part(
+    dialogue: Dialogue, prompter: Prompter, asking: Asking
+) -> Flow[str | Keyed | TryResult]:
     """What was said and confirmed, or keyed, or else how the last try went."""
     step, words = asking.step, dialogue.wording
     for tries in range(step.tries):
-        reply = yield from turns.take(asking, tries)
-        if isinstance(reply, Keyed) or reply is Heard.DONT_KNOW:
+        reply = yield from prompter.take(asking, tries)
+        if isinstance(reply, Keyed) or reply is TryResult.DONT_KNOW:
             return reply
         said = (yield from _read(step.kind)) if isinstance(reply, Spoke) else None
         if said is None:
-            turns.apologise(reply)
+            prompter.apologise(reply)
             continue
         read_back = (words.i_heard, *wording.digits(dialogue, said))
-        if (yield from turns.yes_or_no("read_back", words.is_that_right, read_back)) in YES:
+        if (yield from prompter.yes_or_no("read_back", words.is_that_right, read_back)) in YES:
             return said
-        turns.lead_with(words.again)
-    return reply if isinstance(reply, Heard) else Heard.UNCLEAR
+        prompter.lead_with(words.again)
+    return reply if isinstance(reply, TryResult) else TryResult.UNCLEAR
 
 
-def _search(dialogue: Dialogue, turns: Turns) -> Flow[Query | None]:
+def _search(dialogue: Dialogue, prompter: Prompter) -> Flow[Query | None]:
     values = {}
-    turns.lead_with(dialogue.wording.another_way)
+    prompter.lead_with(dialogue.wording.another_way)
     for step in dialogue.identify.search:
-        if (value := (yield from _ask_search_field(turns, step))) is None:
+        if (value := (yield from _ask_search_field(prompter, step))) is None:
             return None
         values[step.field] = value
     return BySearch(values) if values else None
 
 
-def _ask_search_field(turns: Turns, step: SearchField) -> Flow[str | None]:
+def _ask_search_field(prompter: Prompter, step: SearchField) -> Flow[str | None]:
     """These values are personal, so they are not read back. A doubtful reading is asked again."""
     asking = Asking(step.field, step)
     for tries in range(step.tries):
-        reply = yield from turns.take(asking, tries)
-        if reply is Heard.DONT_KNOW:
+        reply = yield from prompter.take(asking, tries)
+        if reply is TryResult.DONT_KNOW:
             break
         if isinstance(reply, Keyed) and (value := _parsed(step.kind, reply.keys)):
             return value
@@ -98,7 +103,7 @@ def _ask_search_field(turns: Turns, step: SearchField) -> Flow[str | None]:
             judged = yield from expect(Verify(step.kind, value, step.level), Judged)
             if judged.decision is Decision.ACCEPT:
                 return value
-        turns.apologise(reply)
+        prompter.apologise(reply)
     return None
 
 

@@ -12,7 +12,7 @@ from ivr.dialogue import fusion
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.drawing import Queue, draw, joint_seed, redraw
 from ivr.dialogue.events import Candidate, Found, Judged, Match, Voice, Voiceprint
-from ivr.dialogue.policies import PASSED, RIGHT, Ending, Heard, Mark, conceals, decide
+from ivr.dialogue.policies import PASSED, RIGHT, Ending, Mark, TryResult, conceals, decide
 from ivr.dialogue.steps import Question
 from ivr.errors import IvrError
 from ivr.speech.verdict import Decision
@@ -22,7 +22,7 @@ from ivr.store.records import Outcome
 _UNKNOWN_ACCOUNT = Ending(Outcome.REJECTED, "unknown_account")
 _CHALLENGE_DUE = Ending(Outcome.INCONCLUSIVE, "challenge_unanswered")
 _AMBIGUOUS = Ending(Outcome.INCONCLUSIVE, "ambiguous_account")
-_OUT_OF_TRIES = Ending(Outcome.INCONCLUSIVE, Heard.UNCLEAR.value)
+_OUT_OF_TRIES = Ending(Outcome.INCONCLUSIVE, TryResult.UNCLEAR.value)
 _SPARE_TRIES = 5  # A policy that conceals always has room to ask again this often.
 
 
@@ -174,25 +174,25 @@ class Interview:
         ):
             for candidate, score in scores:
                 score.accepted = candidate.account in accepted
-            self._mark(Heard.CLEAR)
+            self._mark(TryResult.CLEAR)
         else:
             for candidate, score in scores:
                 score.accepted |= candidate.account in accepted
-            self.miss(Heard.UNCLEAR)
+            self.miss(TryResult.UNCLEAR)
 
     def retract(self) -> None:
         """Takes the last scored answer as one unclear try, whatever its decision was."""
         self._progress = self._before_last_answer
         if self.question:
-            self.miss(Heard.UNCLEAR)
+            self.miss(TryResult.UNCLEAR)
 
-    def miss(self, heard: Heard) -> None:
+    def miss(self, result: TryResult) -> None:
         """A try brought no answer that could be used."""
         progress = self._progress
         question = self._queue()[progress.position] if self._in_play() else self._due()
         progress.tries += 1
-        if question is None or heard is Heard.DONT_KNOW or progress.tries >= question.tries:
-            self._mark(Heard.UNCLEAR if progress.scored else heard)
+        if question is None or result is TryResult.DONT_KNOW or progress.tries >= question.tries:
+            self._mark(TryResult.UNCLEAR if progress.scored else result)
 
     def _asked_of(self, value: str) -> str:
         picked = self._due().picked
@@ -231,7 +231,7 @@ class Interview:
         """The candidate who passed, or else the one who came furthest."""
 
         def distance(score: Score) -> tuple[int, bool]:
-            asked = sum(mark.heard is not Heard.MISSING for mark in score.marks)
+            asked = sum(mark.result is not TryResult.MISSING for mark in score.marks)
             return asked, bool(score.ending and score.ending.outcome is Outcome.REJECTED)
 
         return max([score for _, score in self._passed()] or self._progress.scores, key=distance)
@@ -256,7 +256,7 @@ class Interview:
         plan = self._queue_of(candidate)[: self._dialogue.ask]
         return decide(self._policy, plan, [*score.marks, RIGHT]) == PASSED
 
-    def _mark(self, heard: Heard) -> None:
+    def _mark(self, result: TryResult) -> None:
         progress, question = self._progress, self._queue()[self._progress.position]
         scores = self._in_play()
         someone_right = any(score.accepted for _, score in scores)
@@ -264,7 +264,9 @@ class Interview:
             # Where several have passed, an answer that fits only some leaves the others behind.
             if score.accepted or not (score.passed and someone_right):
                 has_it = _can_answer(candidate, question)
-                score.marks.append(Mark(heard, score.accepted) if has_it else Mark(Heard.MISSING))
+                score.marks.append(
+                    Mark(result, score.accepted) if has_it else Mark(TryResult.MISSING)
+                )
             score.accepted = False
         progress.position += 1
         progress.tries, progress.scored = 0, False
@@ -285,7 +287,7 @@ class Interview:
             for _, score in scores:
                 score.ending = fusion.DOUBTED
         elif not any(_can_answer(candidate, queue[progress.position]) for candidate, _ in scores):
-            self._mark(Heard.MISSING)
+            self._mark(TryResult.MISSING)
 
     def _queue_of(self, candidate: Candidate) -> Queue:
         return [one if _can_answer(candidate, one) else None for one in self._queue()]

@@ -86,7 +86,7 @@ def _find_linked(origin: Document, dialogue: Dialogue, name: str) -> tuple[Docum
         data = document.data
         if isinstance(data, dict) and data.get("name") == name and "questions" in data:
             return document, build(document)
-    place = next(
+    place: Place = next(
         (*place, "options", index, "dialogue")
         for place, menu in dialogue.menus.items()
         for index, option in enumerate(menu.options)

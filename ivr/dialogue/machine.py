@@ -23,8 +23,8 @@ from ivr.dialogue.events import Candidate, Corrected, Done, Event, HungUp, Spoke
 from ivr.dialogue.identify import ask_for_account, identify
 from ivr.dialogue.interview import Interview
 from ivr.dialogue.menu import MenuOption
-from ivr.dialogue.policies import Ending, Heard, conceals
-from ivr.dialogue.turns import BROKEN, WANTS_AGENT, YES, Asking, Flow, Stop, Turns, expect
+from ivr.dialogue.policies import Ending, TryResult, conceals
+from ivr.dialogue.turns import BROKEN, WANTS_AGENT, YES, Asking, Flow, Prompter, Stop, expect
 from ivr.speech.verdict import Decision
 from ivr.store.counts import MISSES_IN_A_CALL
 from ivr.store.queries import ByNumber, Query
@@ -44,7 +44,7 @@ class Machine:
         account: str = "",
     ) -> None:
         self._dialogue = dialogue
-        self._turns = Turns(dialogue)
+        self._prompter = Prompter(dialogue)
         self._voice = Voice()
         self._interview: Interview | None = None
         self._by_number = False  # Whether this leg's accounts were found by the calling number.
@@ -63,16 +63,16 @@ class Machine:
         picked = None
         try:
             if menu := self._dialogue.menu:
-                picked = yield from routing.choose(self._dialogue, self._turns, menu)
+                picked = yield from routing.choose(self._dialogue, self._prompter, menu)
                 if picked and picked.dialogue:
                     yield Switch(picked.dialogue)
                     return
                 routing.stop_unless_going_on(menu, picked)
-            query = yield from identify(self._dialogue, self._turns, number, headers, account)
+            query = yield from identify(self._dialogue, self._prompter, number, headers, account)
             ending = yield from self._leg(query)
             if self._goes_on(ending):
-                self._turns.lead_with(self._dialogue.wording.another_way)
-                if second := (yield from ask_for_account(self._dialogue, self._turns)):
+                self._prompter.lead_with(self._dialogue.wording.another_way)
+                if second := (yield from ask_for_account(self._dialogue, self._prompter)):
                     ending = yield from self._leg(second)
             owner = self._interview and self._interview.owner
             if owner and ending.outcome is Outcome.VERIFIED:
@@ -113,13 +113,13 @@ class Machine:
     def _try(self, interview: Interview, asking: Asking) -> Flow[None]:
         """One try at the question in hand."""
         question, settlement = interview.question, None
-        reply = yield from self._turns.take(asking, interview.tries)
-        if isinstance(reply, Heard):
+        reply = yield from self._prompter.take(asking, interview.tries)
+        if isinstance(reply, TryResult):
             interview.miss(reply)
         else:
             settlement = yield from scoring.answer_unsettled(self._dialogue, interview, reply)
         if interview.question is question:
-            self._turns.apologise(reply)
+            self._prompter.apologise(reply)
         if settlement and isinstance(reply, Spoke) and reply.correctable and self._may_correct:
             yield from self._settle_unless_corrected(interview, settlement)
         elif settlement:
@@ -136,7 +136,7 @@ class Machine:
             settlement = Settle(settlement.step, Decision.UNSURE)
             interview.retract()
             again = interview.question and interview.question.field == settlement.step
-            self._turns.lead_with(*[self._dialogue.wording.again] if again else [])
+            self._prompter.lead_with(*[self._dialogue.wording.again] if again else [])
         yield from expect(settlement, Done)
         # After a hang-up the answer stands, and the next action that needs the line will notice.
         if not isinstance(event, Done | Corrected | HungUp):
@@ -146,7 +146,7 @@ class Machine:
         """How we will begin to reply to the answer that was just scored."""
         words, ending = self._dialogue.wording, scoring.leg_ending(interview)
         if ending is None:
-            return self._turns.prompts(self._asking(interview), interview.tries)
+            return self._prompter.prompts(self._asking(interview), interview.tries)
         if interview.challenge_due:
             return (words.challenge,)
         if interview.owner and self._asks_consent(interview.owner, interview.voice):
@@ -164,11 +164,11 @@ class Machine:
     def _challenge(self, interview: Interview, challenge: Challenge) -> Flow[Ending]:
         asking = challenge.asking(self._dialogue)
         while True:
-            reply = yield from self._turns.take(asking, challenge.tries)
+            reply = yield from self._prompter.take(asking, challenge.tries)
             if ending := (yield from challenge.answer(self._dialogue, interview, reply)):
                 self._voice = challenge.voice or self._voice
                 return ending
-            self._turns.apologise(reply)
+            self._prompter.apologise(reply)
 
     def _learn_voice(self, owner: Candidate) -> Flow[None]:
         if not self._dialogue.speaker:
@@ -179,7 +179,7 @@ class Machine:
         if not self._asks_consent(owner, self._voice):
             return
         try:
-            said = yield from self._turns.confirm(
+            said = yield from self._prompter.confirm(
                 Asking("consent", wording.consent(self._dialogue))
             )
         except Stop as stop:
@@ -200,7 +200,7 @@ class Machine:
     def _close(self, ending: Ending, picked: MenuOption | None) -> Flow[None]:
         """The outcome is on record by now, so whatever goes wrong here only cuts this short."""
         dialogue, closing = self._dialogue, self._dialogue.closing(ending.outcome)
-        target, prompts = closing.transfer, self._turns.take_lead()
+        target, prompts = closing.transfer, self._prompter.take_lead()
         if ending not in (WANTS_AGENT, routing.LEFT_AT_MENU):
             prompts += (wording.outcome(dialogue, ending.outcome),)
         if self._stopped == WANTS_AGENT:
@@ -210,8 +210,8 @@ class Machine:
         if picked and picked.transfer:
             targets: list[str | None] = [picked.transfer]
         elif closing.menu and not (self._return_to or self._stopped in _NO_MENU):
-            self._turns.lead_with(*prompts)
-            picked = yield from routing.choose_at_end(dialogue, self._turns, closing.menu)
+            self._prompter.lead_with(*prompts)
+            picked = yield from routing.choose_at_end(dialogue, self._prompter, closing.menu)
             if picked and picked.dialogue and self._interview and self._interview.owner:
                 yield Switch(picked.dialogue, self._interview.owner.account)
             targets, prompts = [(picked and picked.transfer) or target], ()

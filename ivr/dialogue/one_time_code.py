@@ -10,7 +10,7 @@ from ivr.dialogue.actions import ReadClock, SendCode
 from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Candidate, Done, Found, Judged, Time, Voice
 from ivr.dialogue.interview import Interview, Score
-from ivr.dialogue.policies import Ending, Heard, Mark, conceals, failure
+from ivr.dialogue.policies import Ending, Mark, TryResult, conceals, failure
 from ivr.dialogue.steps import Question
 from ivr.dialogue.turns import Flow, expect
 from ivr.speech.verdict import Decision
@@ -95,31 +95,31 @@ class InterviewWithCode(Interview):
     def misses(self) -> int:
         return super().misses + self._code.misses
 
-    def record(self, answer: Judged, accepted: Mapping[str, Voice]) -> None:
+    def record(self, answer: Judged, accepted: Mapping[str, Voice | None]) -> None:
         if not self.code_due:
             super().record(answer, accepted)
             return
         self._code.misses += not accepted
         self._code_before_answer = self._code.model_copy()
         if answer.decision is Decision.UNSURE:
-            self.miss(Heard.UNCLEAR)
+            self.miss(TryResult.UNCLEAR)
         else:
-            self._code.mark = Mark(Heard.CLEAR, passed=bool(accepted))
+            self._code.mark = Mark(TryResult.CLEAR, passed=bool(accepted))
 
     def retract(self) -> None:
         if self._code_before_answer is None:
             super().retract()
             return
         self._code = self._code_before_answer
-        self.miss(Heard.UNCLEAR)
+        self.miss(TryResult.UNCLEAR)
 
-    def miss(self, heard: Heard) -> None:
+    def miss(self, result: TryResult) -> None:
         if not self.code_due:
-            super().miss(heard)
+            super().miss(result)
             return
         self._code.tries += 1
-        if heard is Heard.DONT_KNOW or self._code.tries >= self._code_question.tries:
-            self._code.mark = Mark(heard)
+        if result is TryResult.DONT_KNOW or self._code.tries >= self._code_question.tries:
+            self._code.mark = Mark(result)
 
     @property
     def sends(self) -> int:

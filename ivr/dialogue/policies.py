@@ -16,7 +16,7 @@ OWNER_IS_WRONG = 0.03
 LEAST_GUESS_CHANCE = 0.001
 
 
-class Heard(StrEnum):
+class TryResult(StrEnum):
     """How a question was left. The caller can tell this much without knowing the answer."""
 
     CLEAR = "clear"
@@ -28,12 +28,12 @@ class Heard(StrEnum):
 
 @dataclass(frozen=True)
 class Mark:
-    heard: Heard
+    result: TryResult
     passed: bool = False
 
     @property
     def wrong(self) -> bool:
-        return self.heard is Heard.CLEAR and not self.passed
+        return self.result is TryResult.CLEAR and not self.passed
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Ending:
     reason: str
 
 
-RIGHT = Mark(Heard.CLEAR, passed=True)
+RIGHT = Mark(TryResult.CLEAR, passed=True)
 PASSED = Ending(Outcome.VERIFIED, "answers_accepted")
 WRONG = Ending(Outcome.REJECTED, "wrong_answer")
 
@@ -79,7 +79,7 @@ def failure(marks: Sequence[Mark]) -> Ending:
 
 
 def _unanswered(marks: Sequence[Mark]) -> Ending:
-    causes = [mark.heard.value for mark in marks if mark.heard is not Heard.CLEAR]
+    causes = [mark.result.value for mark in marks if mark.result is not TryResult.CLEAR]
     return Ending(Outcome.INCONCLUSIVE, causes[-1] if causes else "too_little_evidence")
 
 
@@ -94,10 +94,10 @@ def _k_of_n(need: int, count: int, marks: Sequence[Mark]) -> Ending | None:
         return PASSED
     # From here on `passed` must play no part. If it did, one guess and "I don't know" to the
     # rest would tell by the outcome, or by when it came, whether that guess was right.
-    skipped = sum(mark.heard not in (Heard.CLEAR, Heard.UNCLEAR) for mark in marks)
+    skipped = sum(mark.result not in (TryResult.CLEAR, TryResult.UNCLEAR) for mark in marks)
     if len(marks) < count and count - skipped >= need:
         return None
-    clear = sum(mark.heard is Heard.CLEAR for mark in marks)
+    clear = sum(mark.result is TryResult.CLEAR for mark in marks)
     return WRONG if clear >= need else _unanswered(marks)
 
 
@@ -109,7 +109,7 @@ def _sequential(policy: Policy, plan: Plan, marks: Sequence[Mark]) -> Ending | N
         return PASSED
     at_best = evidence + sum(weight(question) for question in plan[len(marks) :] if question)
     if evidence <= -math.log(policy.reject_at) or at_best < math.log(policy.verify_at):
-        return failure([*marks] if all(plan) else [Mark(Heard.MISSING), *marks])
+        return failure([*marks] if all(plan) else [Mark(TryResult.MISSING), *marks])
     return None
 
 

@@ -9,36 +9,36 @@ from ivr.dialogue.events import Chosen, Done, HungUp, Keyed, Spoke
 from ivr.dialogue.keypad import AGENT_KEY
 from ivr.dialogue.menu import MENU, Menu, MenuOption
 from ivr.dialogue.policies import Ending
-from ivr.dialogue.turns import WANTS_AGENT, Asking, Flow, Stop, Turns, expect
+from ivr.dialogue.turns import WANTS_AGENT, Asking, Flow, Prompter, Stop, expect
 from ivr.store.records import Outcome
 
 LEFT_AT_MENU = Ending(Outcome.INCONCLUSIVE, "left_at_menu")
 NO_CHOICE = Ending(Outcome.INCONCLUSIVE, "no_menu_choice")
 
 
-def choose(dialogue: Dialogue, turns: Turns, menu: Menu) -> Flow[MenuOption | None]:
+def choose(dialogue: Dialogue, prompter: Prompter, menu: Menu) -> Flow[MenuOption | None]:
     """None if the caller picked nothing in all the tries."""
     step = wording.menu_step(dialogue, menu)
     by_key = {option.key: option for option in menu.options}
     by_value = {step.kind.parse(words): option for option in menu.options for words in option.say}
     asking = Asking(MENU, step)
     for tries in range(step.tries):
-        reply = yield from turns.take(asking, tries)
+        reply = yield from prompter.take(asking, tries)
         if isinstance(reply, Keyed):
             return by_key[reply.keys]
         if isinstance(reply, Spoke):
             chosen = yield from expect(Choose(step.kind, tuple(by_value), step.level), Chosen)
             if chosen.value:
                 return by_value[chosen.value]
-        turns.apologise(reply)
-    turns.lead_with()
+        prompter.apologise(reply)
+    prompter.lead_with()
     return None
 
 
-def choose_at_end(dialogue: Dialogue, turns: Turns, menu: Menu) -> Flow[MenuOption | None]:
+def choose_at_end(dialogue: Dialogue, prompter: Prompter, menu: Menu) -> Flow[MenuOption | None]:
     """For a menu under an outcome, which a hang-up or a failure here can no longer change."""
     try:
-        return (yield from choose(dialogue, turns, menu))
+        return (yield from choose(dialogue, prompter, menu))
     except Stop as stop:
         if stop.ending == WANTS_AGENT:
             return MenuOption(key=AGENT_KEY, transfer=dialogue.agent)

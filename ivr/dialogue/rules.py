@@ -81,7 +81,7 @@ def _one_time_code(dialogue: Dialogue) -> Faults:
 def _menus(dialogue: Dialogue) -> Faults:
     for place, menu in dialogue.menus.items():
         for index, option in enumerate(menu.options):
-            at = (*place, "options", index, "dialogue")
+            at: Place = (*place, "options", index, "dialogue")
             if option.dialogue == dialogue.name:
                 yield at, "this is the dialogue itself: to go on with it, give the key alone"
             elif option.dialogue and place[:2] not in (("menu",), ("outcomes", "verified")):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 from ivr.answers.commands import Command
 from ivr.dialogue import wording
@@ -11,7 +11,7 @@ from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Event, HungUp, Judged, Keyed, Silence, Spoke
 from ivr.dialogue.keypad import asks_for_agent
 from ivr.dialogue.parts import Prompt
-from ivr.dialogue.policies import Ending, Heard
+from ivr.dialogue.policies import Ending, TryResult
 from ivr.dialogue.steps import Consent, Question, Step
 from ivr.speech.verdict import Decision
 from ivr.store.records import Outcome
@@ -57,7 +57,9 @@ class Asking:
     send_again: Callable[[], Flow[bool]] | None = None  # For a one-time code. False if it may not.
 
 
-class Turns:
+class Prompter:
+    """Puts each step to the caller, with what should be said first, and handles commands."""
+
     def __init__(self, dialogue: Dialogue) -> None:
         self._dialogue = dialogue
         self._words = dialogue.wording
@@ -73,9 +75,9 @@ class Turns:
         lead, self._lead = self._lead, ()
         return lead
 
-    def apologise(self, reply: Spoke | Keyed | Heard) -> None:
+    def apologise(self, reply: Spoke | Keyed | TryResult) -> None:
         """Leads the next try with why the last one failed."""
-        self.lead_with(self._words.silence if reply is Heard.SILENCE else self._words.unclear)
+        self.lead_with(self._words.silence if reply is TryResult.SILENCE else self._words.unclear)
 
     def prompts(self, asking: Asking, tries: int, with_hint: bool = True) -> wording.Prompts:
         """What the next try at this step will say."""
@@ -83,7 +85,7 @@ class Turns:
         hint = wording.hint(self._dialogue, step, tries, self._keying) if with_hint else ()
         return self._lead + asking.before + wording.question(step, tries) + hint + asking.after
 
-    def take(self, asking: Asking, tries: int) -> Flow[Spoke | Keyed | Heard]:
+    def take(self, asking: Asking, tries: int) -> Flow[Spoke | Keyed | TryResult]:
         """An answer worth scoring, or how the try went without one."""
         step, with_hint = asking.step, True
         while True:
@@ -91,13 +93,13 @@ class Turns:
             if reply is None:
                 continue
             if isinstance(reply, Silence):
-                return Heard.SILENCE
+                return TryResult.SILENCE
             command = _command(step, reply)
             if command is None:
-                return reply if _usable(step, reply) else Heard.UNCLEAR
+                return reply if _usable(step, reply) else TryResult.UNCLEAR
             if command is Command.DONT_KNOW:
                 self.lead_with(self._words.skip)
-                return Heard.DONT_KNOW
+                return TryResult.DONT_KNOW
             if command is Command.AGENT and self._dialogue.agent:
                 raise Stop(WANTS_AGENT)
             if command is Command.SEND_AGAIN and asking.send_again:
@@ -107,7 +109,7 @@ class Turns:
                 self.lead_with(self._words.no_more_sends)
             asking.detours += 1
             if asking.detours > FREE_DETOURS:
-                return Heard.UNCLEAR
+                return TryResult.UNCLEAR
             if command is Command.HELP:
                 with_hint = False
                 self.lead_with(*wording.help_with(self._dialogue, step))
@@ -126,7 +128,7 @@ class Turns:
         listen = Listen(
             asking.name, prompts, step.kind, step.timeouts, step.takes_speech, interruptible
         )
-        reply: Spoke | Keyed | Silence = yield from expect(listen, Spoke, Keyed, Silence)
+        reply = yield from _reply_to(listen)
         holds = isinstance(reply, Spoke) and reply.command is Command.HOLD_ON
         if holds and self._holds < MOST_HOLDS and step.takes_speech:
             self._holds += 1
@@ -134,7 +136,7 @@ class Turns:
             hold = replace(
                 listen, prompts=(self._words.take_your_time,), timeouts=patient, on_hold=True
             )
-            reply = yield from expect(hold, Spoke, Keyed, Silence)
+            reply = yield from _reply_to(hold)
             if isinstance(reply, Silence):
                 return None
         if isinstance(reply, Spoke):
@@ -157,11 +159,16 @@ class Turns:
                 judged = yield from expect(Verify(step.kind, "yes", step.level), Judged)
                 if judged.decision is not Decision.UNSURE:
                     return "spoken_yes" if judged.decision is Decision.ACCEPT else "no"
-            if reply is Heard.DONT_KNOW:
+            if reply is TryResult.DONT_KNOW:
                 break
             if tries + 1 < step.tries:
                 self.apologise(reply)
         return "neither"
+
+
+def _reply_to(listen: Listen) -> Flow[Spoke | Keyed | Silence]:
+    reply = yield from expect(listen, Spoke, Keyed, Silence)
+    return cast(Spoke | Keyed | Silence, reply)
 
 
 def _command(step: Step, reply: Spoke | Keyed) -> Command | None:

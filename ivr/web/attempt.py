@@ -28,7 +28,7 @@ from ivr.dialogue.definition import Dialogue
 from ivr.dialogue.events import Keyed, Spoke, Voice, Voiceprint
 from ivr.dialogue.interview import Interview, StaleAttempt
 from ivr.dialogue.keypad import AGENT_KEY
-from ivr.dialogue.policies import Ending, Heard, conceals
+from ivr.dialogue.policies import Ending, TryResult, conceals
 from ivr.dialogue.steps import Step
 from ivr.dialogue.turns import BROKEN, FREE_DETOURS, HUNG_UP, WANTS_AGENT, Asking, Stop
 from ivr.speech.causes import Cause
@@ -43,7 +43,7 @@ from ivr.web.backend import Backend
 log = logging.getLogger(__name__)
 
 # A recording, the keys that were pressed, or what came in place of either.
-Answer = jobs.Recording | str | Heard | Command
+Answer = jobs.Recording | str | TryResult | Command
 
 
 @dataclass(frozen=True)
@@ -237,15 +237,15 @@ class _Upload:
     async def _put_back(self) -> None:
         await self._attempt.run(partial(self._uploads.put_back, self._id, self._saved()))
 
-    async def _hear(self, step: Step, given: Answer) -> Utterance | Keyed | Heard | Command:
+    async def _hear(self, step: Step, given: Answer) -> Utterance | Keyed | TryResult | Command:
         """By the question's format alone: nothing here knows the value."""
-        if isinstance(given, Heard | Command):
+        if isinstance(given, TryResult | Command):
             return given
         if given == AGENT_KEY:
             return Command.AGENT
         if isinstance(given, str):
             usable = step.takes_keys and step.kind.valid_keys(given)
-            return Keyed(given) if usable else Heard.UNCLEAR
+            return Keyed(given) if usable else TryResult.UNCLEAR
         if not step.takes_speech:
             raise _Refused(422, "audio: this question takes only keys")
         try:
@@ -253,10 +253,10 @@ class _Upload:
             utterance = await self._backend.decode(jobs.listen, given, step.kind, with_voice)
         except AudioError as error:
             raise _Refused(422, str(error)) from error
-        return (utterance.command or utterance) if utterance else Heard.SILENCE
+        return (utterance.command or utterance) if utterance else TryResult.SILENCE
 
     async def _take_reply(
-        self, interview: Interview, reply: Utterance | Keyed | Heard | Command
+        self, interview: Interview, reply: Utterance | Keyed | TryResult | Command
     ) -> Ending | None:
         follow = self._attempt.follow
         if reply is Command.SEND_AGAIN and await follow(one_time_code.send_again(interview)):
@@ -270,7 +270,7 @@ class _Upload:
             ending = await follow(flow, utterance)
             self._decision = challenge.decision
             return ending
-        if isinstance(given, Heard):
+        if isinstance(given, TryResult):
             interview.miss(given)
         else:
             scored = scoring.answer(self._dialogue, interview, given)
@@ -279,29 +279,29 @@ class _Upload:
         self._state.challenge = Challenge.if_due(self._dialogue, interview)
         return None if self._state.challenge else scoring.leg_ending(interview)
 
-    def _as_miss(self, command: Command) -> Heard | None:
+    def _as_miss(self, command: Command) -> TryResult | None:
         """None for a command that costs no try."""
         if command is Command.DONT_KNOW:
-            return Heard.DONT_KNOW
+            return TryResult.DONT_KNOW
         if command is Command.AGENT and self._dialogue.agent:
             raise Stop(WANTS_AGENT)
         self._state.detours += 1
-        return Heard.UNCLEAR if self._state.detours > FREE_DETOURS else None
+        return TryResult.UNCLEAR if self._state.detours > FREE_DETOURS else None
 
     async def _add_turn(
-        self, field: str, given: Answer, reply: Utterance | Keyed | Heard | Command
+        self, field: str, given: Answer, reply: Utterance | Keyed | TryResult | Command
     ) -> None:
         mode = (
             "none"
-            if isinstance(given, Heard | Command)
+            if isinstance(given, TryResult | Command)
             else "keys"
             if isinstance(given, str)
             else "voice"
         )
         at = round(self._backend.store.vault.clock() - self._state.attempt.started_at, 2)
         noted = self._attempt.decision
-        if isinstance(reply, Heard | Command):
-            noted = Decision.UNSURE if reply is Heard.UNCLEAR else reply.name.lower()
+        if isinstance(reply, TryResult | Command):
+            noted = Decision.UNSURE if reply is TryResult.UNCLEAR else reply.name.lower()
         cause = reply.cause if isinstance(reply, Utterance) else Cause.INCOMPLETE
         why = cause.value if noted == Decision.UNSURE else None
         await self._attempt.add_turn(Turn(at, field, mode, str(noted), cause=why))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from ivr.dialogue.definition import Policy
-from ivr.dialogue.policies import PASSED, WRONG, Heard, Mark, decide
+from ivr.dialogue.policies import PASSED, WRONG, Mark, TryResult, decide
 from ivr.training.evaluation.layout import percent
 from ivr.training.evaluation.statistics import Curve, rate
 from ivr.training.evaluation.whole_calls import Chances, call_chances
@@ -72,7 +72,11 @@ def test_whole_calls_agree_with_calls_played_under_the_default_policy():
         while (ending := decide(Policy(), [None] * 3, marks)) is None:
             answer = answers[len(marks)]
             clear = [draw for draw in random.random(3) if draw < answer.accept + answer.reject]
-            marks += [Mark(Heard.CLEAR, clear[0] < answer.accept) if clear else Mark(Heard.UNCLEAR)]
+            marks += [
+                Mark(TryResult.CLEAR, clear[0] < answer.accept)
+                if clear
+                else Mark(TryResult.UNCLEAR)
+            ]
         endings.append(ending)
     call = call_chances(answers)
     assert call.accept == pytest.approx(endings.count(PASSED) / 10_000, abs=0.015)

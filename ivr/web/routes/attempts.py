@@ -9,7 +9,7 @@ from ivr.answers.commands import Command
 from ivr.audio import Channel
 from ivr.call.line import MAX_EXTERNAL_ID_LENGTH, Caller
 from ivr.dialogue.keypad import MAX_KEYS
-from ivr.dialogue.policies import Heard
+from ivr.dialogue.policies import TryResult
 from ivr.dialogue.turns import Asking
 from ivr.speech.verdict import Decision
 from ivr.store.accounts import MAX_ACCOUNT_LENGTH
@@ -109,7 +109,9 @@ async def answer_question(
     if answer.keys:
         given.append(answer.keys)
     if answer.missed:
-        given.append(Command.SEND_AGAIN if answer.missed == "send_again" else Heard(answer.missed))
+        given.append(
+            Command.SEND_AGAIN if answer.missed == "send_again" else TryResult(answer.missed)
+        )
     if len(given) != 1:
         raise HTTPException(422, "body: expected exactly one of audio, keys and missed")
     return _view(await attempt.answer(backend, id, answer.field, given[0]))
