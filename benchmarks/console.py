@@ -33,7 +33,7 @@ from ivr.resources import DIALOGUES
 from ivr.store.keys import new_key
 from ivr.store.known import account_hash
 from ivr.store.periods import DAY, rfc3339
-from ivr.store.records import Turn
+from ivr.store.records import TurnRecord
 from ivr.store.store import Store
 from ivr.store.tallies import recount
 from ivr.web.server import serving_http
@@ -89,12 +89,12 @@ ADD_ENTRIES = text("""
 
 
 def some_turns(random: Random) -> str:
-    turns = [Turn(6.0, "account", "keys", "given")]
+    turns = [TurnRecord(6.0, "account", "keys", "given")]
     for field in ("birth_date", "zip", "phone"):
         decision = random.choices(["accept", "reject", "unsure", "silence"], [85, 5, 7, 3])[0]
         cause = random.choice(["noise", "cut_off", "other_talk"]) if decision == "unsure" else None
         delay = round(random.lognormvariate(-1, 0.4), 2)
-        turns.append(Turn(turns[-1].at + 8, field, "voice", decision, delay, cause))
+        turns.append(TurnRecord(turns[-1].at + 8, field, "voice", decision, delay, cause))
     return json.dumps(list(map(asdict, turns)))
 
 

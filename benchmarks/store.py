@@ -25,7 +25,7 @@ from ivr.store.attempts import Guess
 from ivr.store.index import Search
 from ivr.store.keys import new_key
 from ivr.store.queries import ByNumber, BySearch
-from ivr.store.records import Outcome, Turn, new_call_id
+from ivr.store.records import Outcome, TurnRecord, new_call_id
 from ivr.store.schema import calls
 from ivr.store.store import Store
 
@@ -118,7 +118,9 @@ def add_calls(store: Store, count: int) -> None:
     call_id = new_call_id()
     store.calls.start(call_id, dialogue="benchmark", line="sip")
     for turn, field in enumerate(("birth_date", "zip", "phone", "surname")):
-        store.calls.add_turn(call_id, Turn(5.0 * turn, field, "voice", "accept", 0.3 + turn / 8))
+        store.calls.add_turn(
+            call_id, TurnRecord(5.0 * turn, field, "voice", "accept", 0.3 + turn / 8)
+        )
     store.calls.finish(call_id, Outcome.VERIFIED)
     with store.vault.read() as transaction:
         model = dict(

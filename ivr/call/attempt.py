@@ -26,7 +26,7 @@ from ivr.errors import IvrError
 from ivr.speech.verdict import Decision
 from ivr.store.attempts import Guess
 from ivr.store.errors import StoreError
-from ivr.store.records import Outcome, Turn
+from ivr.store.records import Outcome, TurnRecord
 from ivr.store.store import Store
 
 T = TypeVar("T")
@@ -93,7 +93,7 @@ class Attempt:
         self._tested = False
         self._step = ""  # The question of the last answer that was charged.
         # What the store has not confirmed. It is written with the outcome.
-        self._unsaved_turns: list[Turn] = []
+        self._unsaved_turns: list[TurnRecord] = []
         self._unsaved_accepted: tuple[str, ...] | None = None
 
     @property
@@ -166,7 +166,7 @@ class Attempt:
         if self._tested:
             self.decision = decision
 
-    async def add_turn(self, turn: Turn) -> None:
+    async def add_turn(self, turn: TurnRecord) -> None:
         found = self.state.found
         if (
             found

@@ -17,12 +17,12 @@ from ivr.dialogue.parts import Prompt
 from ivr.speech.causes import Cause
 from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
-from ivr.store.records import Turn
+from ivr.store.records import TurnRecord
 
 log = logging.getLogger(__name__)
 
 # What the hotline starts to say, or a turn once it is decided.
-Moment = Sequence[Prompt] | Turn
+Moment = Sequence[Prompt] | TurnRecord
 
 GIVEN = "given"  # The decision of a turn that was not scored, such as the account number.
 
@@ -32,8 +32,8 @@ class Timeline:
         self, dialogue: str, clock: FrameClock, attempt: Attempt, watch: Callable[[Moment], None]
     ) -> None:
         self._dialogue, self._clock, self._attempt, self._watch = dialogue, clock, attempt, watch
-        self._open: Turn | None = None
-        self.turns: list[Turn] = []
+        self._open: TurnRecord | None = None
+        self.turns: list[TurnRecord] = []
 
     def heard(
         self, listen: Listen, reply: Spoke | Keyed | Silence, ended: Frames, cause: Cause
@@ -46,7 +46,9 @@ class Timeline:
                 mode, decision = "keys", _keyed_decision(listen, reply.keys)
             case Silence():
                 mode, decision = "none", "silence"
-        self._open = Turn(round(ended * FRAME_SECONDS, 2), listen.step, mode, decision, cause=cause)
+        self._open = TurnRecord(
+            round(ended * FRAME_SECONDS, 2), listen.step, mode, decision, cause=cause
+        )
 
     def decided(self, decision: str) -> None:
         if self._open and self._open.decision != Command.CORRECTION:
@@ -63,7 +65,7 @@ class Timeline:
             except StoreError:
                 log.exception("a turn is kept back until the outcome is recorded")
 
-    def _close(self) -> Turn | None:
+    def _close(self) -> TurnRecord | None:
         turn, self._open = self._open, None
         if turn is None:
             return None

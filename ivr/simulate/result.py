@@ -32,7 +32,7 @@ class Result:
     reason: str | None = None
     account: str | None = field(default=None, repr=False)  # As in the call's record.
     prompts: list[str] = field(default_factory=list, repr=False)
-    turns: list[records.Turn] = field(default_factory=list)
+    turns: list[records.TurnRecord] = field(default_factory=list)
     _decisions: dict[int, str] = field(default_factory=dict, repr=False)
     _acting: int | None = field(default=None, repr=False)
 
@@ -65,7 +65,7 @@ class Result:
             self.note("caller", "(hangs up)" if turn.do == "hang_up" else "(says nothing)")
 
     def hotline_acts(self, moment: Moment) -> None:
-        if isinstance(moment, records.Turn):
+        if isinstance(moment, records.TurnRecord):
             self.turns.append(moment)
             if self._acting is not None:
                 self._decisions.setdefault(self._acting, moment.decision)

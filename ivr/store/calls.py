@@ -13,7 +13,7 @@ from ivr.store.errors import StoreError
 from ivr.store.known import account_hash, as_stored
 from ivr.store.paging import Listing
 from ivr.store.periods import ALWAYS, Period
-from ivr.store.records import CallRecord, Outcome, Turn, new_call_id
+from ivr.store.records import CallRecord, Outcome, TurnRecord, new_call_id
 from ivr.store.schema import calls, outbox
 from ivr.store.tallies import COUNTED_COLUMNS, tally
 from ivr.store.vault import AnyRow, Transaction, Vault
@@ -112,7 +112,7 @@ class Calls:
             if _locked(transaction, call_id).outcome is None:
                 _save(transaction, call_id, dialogue=dialogue, notify=webhook)
 
-    def add_turn(self, call_id: str, turn: Turn) -> None:
+    def add_turn(self, call_id: str, turn: TurnRecord) -> None:
         """Also after `finish`, since the last reply's delay is known only then."""
         with self._vault.write() as transaction:
             call = _locked(transaction, call_id)
@@ -133,7 +133,7 @@ class Calls:
         details: Mapping[str, str] | None = None,
         *,
         passed: Passed | None = None,
-        turns: Sequence[Turn] = (),
+        turns: Sequence[TurnRecord] = (),
         accepted: Collection[Account] | None = None,
         withdrawn: threading.Event | None = None,
     ) -> bool:
@@ -238,7 +238,7 @@ def _identify(transaction: Transaction, call: AnyRow, account: Account, known: b
     _save(transaction, call.id, sealed=sealed, account_hash=account_hash(transaction, account))
 
 
-def _add_turns(transaction: Transaction, call: AnyRow, turns: Sequence[Turn]) -> None:
+def _add_turns(transaction: Transaction, call: AnyRow, turns: Sequence[TurnRecord]) -> None:
     """A turn that is on record already is left out, so a write in doubt can be repeated."""
     if new := [turn for turn in turns if asdict(turn) not in call.turns]:
         _save(transaction, call.id, turns=[*call.turns, *map(asdict, new)])
@@ -285,7 +285,7 @@ def _record(transaction: Transaction, row: AnyRow) -> CallRecord:
         account=caller.get("account") or None,
         number=caller["number"],
         display_name=caller["display_name"],
-        turns=tuple(sorted((Turn(**turn) for turn in row.turns), key=lambda turn: turn.at)),
+        turns=tuple(sorted((TurnRecord(**turn) for turn in row.turns), key=lambda turn: turn.at)),
         details=row.details,
         external_id=caller.get("external_id") or None,
     )

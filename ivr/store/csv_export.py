@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ivr.store.audit_entries import Entry
 from ivr.store.periods import rfc3339
-from ivr.store.records import CallRecord, Turn
+from ivr.store.records import CallRecord, TurnRecord
 from ivr.tables import safe_cell
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ def _lines(rows: Iterable[list[str]]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def _turn(turn: Turn) -> str:
+def _turn(turn: TurnRecord) -> str:
     """Such as zip:accept or zip:unsure:noise."""
     parts = (turn.field, turn.decision, turn.cause, "decoy" if turn.decoy else None)
     return ":".join(filter(None, parts))

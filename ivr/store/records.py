@@ -17,7 +17,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnRecord:
     at: float  # Seconds since the call began.
     field: str
     mode: str  # "voice", "keys" or "none".
@@ -39,7 +39,7 @@ class CallRecord:
     account: str | None  # Only one that exists. It is proven only if the outcome is `verified`.
     number: str
     display_name: str
-    turns: tuple[Turn, ...]
+    turns: tuple[TurnRecord, ...]
     details: Mapping[str, str]
     external_id: str | None = None  # The id that the PBX or platform has for the call.
 

@@ -35,7 +35,7 @@ from ivr.speech.causes import Cause
 from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
 from ivr.store.queries import ByAccount
-from ivr.store.records import Outcome, Turn, new_call_id
+from ivr.store.records import Outcome, TurnRecord, new_call_id
 from ivr.store.store import Store
 from ivr.web import jobs
 from ivr.web.backend import Backend
@@ -304,4 +304,4 @@ class _Upload:
             noted = Decision.UNSURE if reply is TryResult.UNCLEAR else reply.name.lower()
         cause = reply.cause if isinstance(reply, Utterance) else Cause.INCOMPLETE
         why = cause.value if noted == Decision.UNSURE else None
-        await self._attempt.add_turn(Turn(at, field, mode, str(noted), cause=why))
+        await self._attempt.add_turn(TurnRecord(at, field, mode, str(noted), cause=why))

@@ -1,6 +1,6 @@
 """A seeded mix of calls, recorded through the store as a server would record them."""
 
-from ivr.store.records import Turn
+from ivr.store.records import TurnRecord
 
 OUTCOMES = ["verified", "rejected", "inconclusive", "locked", "abandoned", "error"]
 CAUSES = ["noise", "too_quiet", "lost_audio", "cut_off", "incomplete", "other_talk"]
@@ -58,7 +58,7 @@ def make_turns(random, decoy):
         mode = "none" if decision == "silence" else random.choice(["voice", "voice", "keys"])
         spoken = mode == "voice"
         turns.append(
-            Turn(
+            TurnRecord(
                 at=7.0 * place,
                 field=field,
                 mode=mode,

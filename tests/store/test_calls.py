@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import text
 
 from ivr.store.errors import StoreError
-from ivr.store.records import Outcome, Turn
+from ivr.store.records import Outcome, TurnRecord
 from tests.store.together import together
 
 DAY = 86400
@@ -22,7 +22,7 @@ def ids(records):
 
 def test_a_call_keeps_its_timeline_and_its_first_outcome(store, clock):
     place(store, "a", account="01-23", number="+14155550100", display_name="<b>Ann</b>\0")
-    turns = Turn(2.0, "zip", "voice", "unsure", 0.4), Turn(5.0, "zip", "keys", "accept")
+    turns = TurnRecord(2.0, "zip", "voice", "unsure", 0.4), TurnRecord(5.0, "zip", "keys", "accept")
     store.calls.add_turn("a", turns[0])
     assert store.calls.get("a").outcome is None
     clock.now += 9
@@ -64,7 +64,9 @@ def test_the_summary_counts_outcomes_stumbles_and_delays(store, clock):
     place(store, "b", "rejected")
     place(store, "c", "rejected", dialogue="clinic")
     turns = [("zip", "accept", 0.25), ("zip", "accept", 0.3), ("name", "unsure", 1.1)]
-    together(3, lambda n: store.calls.add_turn("b", Turn(n, turns[n][0], "voice", *turns[n][1:])))
+    together(
+        3, lambda n: store.calls.add_turn("b", TurnRecord(n, turns[n][0], "voice", *turns[n][1:]))
+    )
     summary = store.statistics.summary(start, dialogue="bank")
     assert summary.quarters == {start: {"verified": 1}, start + 3600: {"rejected": 1}}
     decisions = {field: step.decisions for field, step in summary.steps.items()}

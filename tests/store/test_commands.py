@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from ivr.cli.main import main
-from ivr.store.records import Turn
+from ivr.store.records import TurnRecord
 from ivr.store.store import Store
 from tests.store.counting import wrong_call
 
@@ -91,7 +91,7 @@ def test_calls_are_listed_and_inspected(ivr, data):
     with Store.open(data) as store:
         for call_id in ("first", "second"):
             store.calls.start(call_id, dialogue="bank", line="sip", display_name="\x1b[2JAnn")
-        store.calls.add_turn("first", Turn(3.0, "zip", "voice", "unsure", 0.41))
+        store.calls.add_turn("first", TurnRecord(3.0, "zip", "voice", "unsure", 0.41))
         store.calls.finish("first", "inconclusive")
     assert [line.split()[-1] for line in ivr("calls").splitlines()[1:]] == ["live", "inconclusive"]
     assert json.loads(ivr("calls --before second --json"))["id"] == "first"

@@ -13,7 +13,7 @@ from ivr.call.call import Call
 from ivr.call.timeline import Moment
 from ivr.dialogue.wording import all_prompts
 from ivr.errors import IvrError
-from ivr.store.records import Turn
+from ivr.store.records import TurnRecord
 from ivr.telephony.stream.audio_format import AudioFormat, Encoding
 from ivr.telephony.stream.request import NamedCallRequest
 from ivr.telephony.switchboard import NotAdmitted, Switchboard
@@ -74,7 +74,7 @@ async def _carry_call(
     line = kind(socket, backend, switchboard.tick, caller, audio_format)
 
     def caption(call: Call, moment: Moment) -> None:
-        if call.id == line.call_id and kind is WebSocketLine and not isinstance(moment, Turn):
+        if call.id == line.call_id and kind is WebSocketLine and not isinstance(moment, TurnRecord):
             line.tell("prompt", text=" ".join(map(words, moment)))
 
     with switchboard.admitted(LINE_NAME, peer_of(socket), dialogue) as answerer:
