@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
-from math import inf
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -86,8 +85,12 @@ class Examiner:
     @cached_property
     def is_complete(self) -> bool:
         whole = whole_value(self._kind)
-        odds = self.spotter.amid_talk(whole) - self.spotter.anything if whole else -inf
-        return odds > _COMPLETE_ODDS
+        if not whole or self.spotter.amid_talk(whole) - self.spotter.anything < _COMPLETE_ODDS:
+            return False
+        # A short sentence can be forced into a date. Read as talk, it has no number in it.
+        values = self._roles.values
+        symbols = sum(word.word in values for word in self.likeliest_words)
+        return sum(word.text in values for word in self.talk.words) >= symbols // 2
 
     @cached_property
     def has_value(self) -> bool:
@@ -109,8 +112,7 @@ class Examiner:
         return not Objections(self.talk, words).leave_doubt()
 
     def command(self) -> Command | None:
-        words = self.likeliest_words if self.has_value else []
-        return self.talk.command(bool(words) and not Objections(self.talk, words).is_in_a_saying())
+        return self.talk.command(answered=self.has_value and bool(self.talk.value_words))
 
     def read(self) -> str | None:
         """The likeliest value in the format, to be read back. It verifies nothing."""
@@ -136,7 +138,9 @@ class Examiner:
             return Evidence()
         spotter, kind, listed = self.spotter, self._kind, self._roles.listed
         names = [word for word in words if is_name(word.word, kind)]
-        has_symbols = not names or any(word.word in self._roles.values for word in words)
+        # A remark such as "with an E" is no more than talk.
+        unremarked = takewhile(lambda word: word.word != "with", words)
+        has_symbols = not names or any(word.word in self._roles.values for word in unremarked)
         as_listed = score + self._to_listed(words) if has_symbols else score
         # Whatever follows "B as in" is not tested.
         examples = [word for word in words if word.word not in listed and word not in names]

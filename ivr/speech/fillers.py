@@ -5,6 +5,7 @@ word, such as "is". Elsewhere it may too, at a cost, as its last word could belo
 All costs are negative log priors.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from ivr.answers import carriers
@@ -22,7 +23,7 @@ _FUNCTION_WORD_COST = 3.0
 _COMMON_WORD_COST = 4.5
 _ANY_WORD_COST = 6.5
 _MARKER_COST = 3.0  # Of a denial, a backchannel or the like.
-_COMMAND_COST = 2.5
+_COMMAND_COST = 2.0
 _COMMAND_COST_AMID_NAMES = 4.5  # A blurred name must not pass for "agent" or "a minute".
 _TALK_COST = 3.0  # That there is any talk on one side of the value.
 _LINK_COST = 2.5
@@ -50,16 +51,13 @@ def around_value(kind: Kind) -> tuple[Graph, Graph]:
 
 @lru_cache(maxsize=256)
 def further_words(kind: Kind) -> tuple[Graph, Graph]:
-    """Words of the kind that would make a longer value, forwards and backwards."""
-    grammar = Grammar()
-    first, said = grammar.new_state(), grammar.new_state()
-    grammar.add(START, first, "", cost=_EXTRA_WORD_COST)
-    grammar.embed(first, said, one_of(sorted(roles(kind).values)))
-    _embed(grammar, said, said, carriers.hesitations(), _HESITATION_COST)
-    grammar.add(said, first, "", cost=_EXTRA_WORD_COST + _NEXT_VALUE_WORD_COST)
-    grammar.add(said, END, "")
-    graph = compile_grammar(grammar, kind.locale, beam=2 * _TALK_BEAM).graph
-    return graph, backwards(graph)
+    """Words that would lengthen a value or deny it: before it, and backwards from after it."""
+    retractions = () if kind.name == "yes_no" else phrases("retraction", kind)
+    before, after = (
+        compile_grammar(_further_words(kind, denials), kind.locale, beam=2 * _TALK_BEAM).graph
+        for denials in (phrases("denial", kind), [each for each in retractions if "n't" in each])
+    )
+    return before, backwards(after)
 
 
 @lru_cache(maxsize=256)
@@ -97,7 +95,9 @@ def likely_name(kind: Kind) -> WordGraph:
     """A few uncommon words, or a run of the kind's own: what marks a name or phrase in talk."""
     grammar, state = Grammar(), START
     for _ in range(_MOST_NAME_WORDS):
-        grammar.add(state, state := grammar.new_state(), ANY_WORD, cost=_ANY_WORD_COST - 1)
+        # Further words cost more, or the name would take in a word of talk to save talk's cost.
+        cost = _ANY_WORD_COST + _TALK_COST * (state != START)
+        grammar.add(state, state := grammar.new_state(), ANY_WORD, cost=cost)
         grammar.add(state, END, "")
     listed, state = one_of(sorted(roles(kind).values)), START
     for _ in range(SPELLED_FROM):
@@ -141,9 +141,21 @@ def _after(kind: Kind) -> Grammar:
     return grammar
 
 
+def _further_words(kind: Kind, denials: Sequence[str]) -> Grammar:
+    grammar = Grammar()
+    first, said = grammar.new_state(), grammar.new_state()
+    grammar.add(START, first, "", cost=_EXTRA_WORD_COST)
+    grammar.embed(first, said, one_of(sorted(roles(kind).values)))
+    _embed(grammar, said, said, carriers.hesitations(), _HESITATION_COST)
+    grammar.add(said, first, "", cost=_EXTRA_WORD_COST + _NEXT_VALUE_WORD_COST)
+    grammar.add(said, END, "")
+    _embed(grammar, START, END, one_of(denials), _COMMON_WORD_COST + _LINK_COST)
+    return grammar
+
+
 def _talk_words(kind: Kind) -> dict[str, float]:
     costs = {
-        **dict.fromkeys(phrases("common", kind), _COMMON_WORD_COST),
+        **dict.fromkeys(phrases("common", kind) + phrases("saying", kind), _COMMON_WORD_COST),
         **dict.fromkeys(phrases("function", kind), _FUNCTION_WORD_COST),
     }
     return {word: cost for word, cost in costs.items() if word not in roles(kind).values}

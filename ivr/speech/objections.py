@@ -31,9 +31,9 @@ class Objections:
         """Whether the value must not be accepted, however well it sounds."""
         if isinstance(self._kind, PlainYesNo):
             others = {word.text for word in self._before + self._after}
-            return self.is_in_a_saying() or not others <= self._roles.courtesies
+            return self._is_in_a_saying() or not others <= self._roles.courtesies
         return (
-            self.is_in_a_saying()
+            self._is_in_a_saying()
             or self._is_in_a_sentence()
             or self._is_denied()
             or self._is_retracted()
@@ -56,12 +56,17 @@ class Objections:
             or any(not self._roles.listed.issuperset(phrase[1:]) for phrase in within)
         )
 
-    def is_in_a_saying(self) -> bool:
+    def _is_in_a_saying(self) -> bool:
         """As "no" is in "no idea", and "one" in "one moment"."""
-        if self._kind.open_vocabulary or len(self._said) > _SAYING_WORDS:
-            return False
-        phrases = (word.text.split() for word in self._within)
-        return any(len(each) > 1 and not self._roles.listed.issuperset(each) for each in phrases)
+        is_short = isinstance(self._kind, YesNo) or len(self._said) <= _SAYING_WORDS
+        return (
+            is_short
+            and not self._kind.open_vocabulary
+            and any(
+                word.text in self._roles.sayings and not set(word.text.split()) <= set(self._said)
+                for word in self._within
+            )
+        )
 
     def _is_in_a_sentence(self) -> bool:
         """A yes or a no in everyday words, such as "it is" or "right", must be a whole clause."""
@@ -85,9 +90,10 @@ class Objections:
         return False
 
     def _is_retracted(self) -> bool:
-        if isinstance(self._kind, YesNo) and agree("no", self._said):
-            return False
         after, markers = self._after, self._roles.retractions | self._roles.corrections
+        if isinstance(self._kind, YesNo):  # Any "no" soon after a yes will do, however blurred.
+            is_yes = not agree("no", self._said)
+            return is_yes and any(word.text in self._roles.retractions for word in after[:_REACH])
         if after and after[0].text in ("that", "it", "but"):
             after = after[1:]
         elif len(after) > _REACH and after[0].opens and not after[0].closes:

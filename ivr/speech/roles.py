@@ -23,6 +23,7 @@ class Roles:
     hesitations: Phrases
     links_before: Phrases
     links_after: Phrases
+    sayings: Phrases
     denials: Phrases
     retractions: Phrases
     alternatives: Phrases
@@ -60,7 +61,8 @@ def roles(kind: Kind) -> Roles:
         hesitations=role("hesitation"),
         links_before=before | asides,
         links_after=after | asides,
-        denials=ending_in(role("denial"), -1) - {"why not"},
+        sayings=role("saying") | {phrase for phrase in asides if " " in phrase},
+        denials=ending_in(role("denial"), -1),
         retractions=role("retraction"),
         alternatives=role("alternative") | commands[Command.CORRECTION],
         courtesies=role("courtesy"),
