@@ -87,6 +87,8 @@ class Hotline:
     def answer(self, dialogue: Dialogue, line_name: str, line: Line) -> Call:
         call_id = new_call_id()
         state = AttemptState.new(call_id, line_name, line.caller, self.store.vault.clock())
+        if dialogue.external_id and not state.external_id:
+            state.external_id = line.caller.headers.get(dialogue.external_id.lower(), "")
         watch = partial(self._tell, call_id)
         self.calls[call_id] = call = Call(line, self._services(watch, dialogue, state))
         call.done.add_done_callback(lambda _: self.calls.pop(call_id))

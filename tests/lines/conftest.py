@@ -19,6 +19,7 @@ ZIP, PIN = "94110", "7294"
 COMMON = """
 timeouts: {start: 20, key: 20}
 identify: {kind: digits, length: 4, prompt: "Account?"}
+external_id: X-Call-Id
 wording: {connecting: "Hold on."}
 """
 ASK_ZIP = 'questions: [{field: zip, kind: digits, length: 5, prompt: "Zip code?"}]'

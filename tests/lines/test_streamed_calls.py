@@ -5,6 +5,8 @@ import asyncio
 import httpx
 import pytest
 
+from ivr.call.line import Caller
+from ivr.simulate.line import SimulatedLine
 from tests.lines.conftest import PIN, ZIP, new_account
 from tests.lines.streams import FAR_ENDS, Refused, keying, until
 
@@ -59,6 +61,20 @@ def test_the_starter_may_ask_for_a_stricter_dialogue_by_name_or_number(server):
     for account in on_all_lines_at_once(server, calls).values():
         records = server.store.calls.page(account=account)
         assert [(it.dialogue, it.outcome) for it in records] == [("strict", "verified")] * 2
+
+
+@pytest.mark.parametrize(("given", "recorded"), [("", "pbx 7"), ("own", "own")])
+def test_the_external_id_comes_from_the_named_header_unless_the_line_has_one(
+    server, given, recorded
+):
+    async def call():
+        caller = Caller(headers={"x-call-id": "pbx 7"}, external_id=given)
+        line = SimulatedLine(server.hotline.answerer(server.hotline.dialogues[0]), caller)
+        line.leave()
+        await line.listener.done
+        return line.listener.id
+
+    assert server.store.calls.get(server.run(call())).external_id == recorded
 
 
 @on_each_line
