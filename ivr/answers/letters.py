@@ -58,3 +58,8 @@ def spelling_phrases() -> list[str]:
 def say_letter(letter: str, locale: Locale) -> str:
     """A synthesiser takes a lone "A" for the article, and an American one says "zee"."""
     return {"A": "eigh", "Z": CONVENTIONS[locale].letter_z}.get(letter, letter)
+
+
+def say_with_example(letter: str) -> str:
+    """As in "B as in bravo". Alone on a telephone line, B, D and P are too alike."""
+    return f"{say_letter(letter, 'en-US')} as in {alphabet_words(letter)[0]}"

@@ -108,7 +108,7 @@ class Machine:
         question = interview.question
         assert question is not None
         positions = wording.positions(self._dialogue, interview.positions)
-        return Asking(question.field, question, after=positions)
+        return Asking(question.field, question, positions=positions)
 
     def _try(self, interview: Interview, asking: Asking) -> Flow[None]:
         """One try at the question in hand."""

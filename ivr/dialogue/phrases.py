@@ -3,16 +3,12 @@
 from pydantic import Field
 
 from ivr.answers.characters import LAST_POSITION
-from ivr.answers.letters import LETTERS, alphabet_words, say_letter
+from ivr.answers.letters import LETTERS, say_with_example
 from ivr.answers.numbers import SMALL, ordinal
 from ivr.dialogue.parts import Digit, KindName, Letter, Prompt, Section
 
 _DIGITS = tuple(Digit(text=word) for word in SMALL[:10])
-# On a telephone line, B, D and P are too alike to be read back alone.
-_LETTERS = tuple(
-    Letter(text=f"{say_letter(letter, 'en-US')} as in {alphabet_words(letter)[0]}")
-    for letter in LETTERS
-)
+_LETTERS = tuple(Letter(text=say_with_example(letter)) for letter in LETTERS)
 POSITIONS = tuple(Prompt(text=f"the {ordinal(n)}") for n in range(1, LAST_POSITION + 1))
 
 

@@ -53,6 +53,7 @@ class Asking:
     step: Step
     before: wording.Prompts = ()
     after: wording.Prompts = ()
+    positions: wording.Prompts = ()  # They end the question, so they come before any hint.
     detours: int = 0
     send_again: Callable[[], Flow[bool]] | None = None  # For a one-time code. False if it may not.
 
@@ -83,7 +84,8 @@ class Prompter:
         """What the next try at this step will say."""
         step = asking.step
         hint = wording.hint(self._dialogue, step, tries, self._keying) if with_hint else ()
-        return self._lead + asking.before + wording.question(step, tries) + hint + asking.after
+        question = wording.question(step, tries) + asking.positions
+        return self._lead + asking.before + question + hint + asking.after
 
     def take(self, asking: Asking, tries: int) -> Flow[Spoke | Keyed | TryResult]:
         """An answer worth scoring, or how the try went without one."""

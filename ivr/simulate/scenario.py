@@ -14,7 +14,8 @@ from pydantic import (
 )
 
 from ivr.answers.characters import characters_of
-from ivr.answers.code import Code
+from ivr.answers.digits import say_digits
+from ivr.answers.letters import say_with_example
 from ivr.answers.text import on_keys
 from ivr.dialogue.document import Document
 from ivr.dialogue.loader import validate
@@ -143,7 +144,10 @@ class Turn(Section):
     @property
     def speech(self) -> tuple[Part, ...]:
         if self.pick and self.pick.input == "speech":
-            return tuple(Part(text=f"{Code().say(sign)},") for sign in self.pick.of)
+            return tuple(
+                Part(text=f"{say_digits(sign) if sign.isdecimal() else say_with_example(sign)},")
+                for sign in self.pick.of
+            )
         return (Part(audio=self.audio),) if self.audio else self.say or ()
 
     def picking(self, positions: Sequence[int]) -> Self:

@@ -11,7 +11,7 @@ from ivr.answers.numbers import ordinal
 from ivr.answers.text import on_keys
 from ivr.store.records import Outcome
 from tests.answers.paths import accepts
-from tests.dialogue.calls import ACCOUNT, PROFILE, UNKNOWN, Call, bank, says
+from tests.dialogue.calls import ACCOUNT, MUMBLE, PROFILE, UNKNOWN, Call, bank, says
 
 WORD = "Sunflower"
 QUESTION = {"field": "word", "kind": "name", "characters": 2, "prompt": "From your word, give"}
@@ -58,6 +58,11 @@ def test_positions_are_drawn_again_only_when_this_question_is_passed(store):
         drawn.add(tuple(positions := asked(store)))
         assert Call(DIALOGUE, store, ACCOUNT, says(letters(positions))).outcome is Outcome.VERIFIED
     assert len(drawn) > 1
+
+
+def test_a_hint_does_not_part_the_question_from_its_positions(store):
+    first, second = Call(DIALOGUE, store, ACCOUNT, MUMBLE).heard[-2:]
+    assert f"{first} Say just those characters" in second
 
 
 def test_a_value_with_too_few_characters_is_missing(store):

@@ -22,4 +22,4 @@ def test_the_asked_characters_are_heard_and_keyed(simulate, tmp_path):
 
 def test_only_the_asked_characters_are_said():
     turn = Turn(pick="row boat 7").picking([3, 8])
-    assert [part.text for part in turn.speech] == ["W,", "seven,"]
+    assert [part.text for part in turn.speech] == ["W as in whiskey,", "seven,"]
