@@ -3,7 +3,7 @@
     python benchmarks/synthetic_kinds.py [--answers 6] [--folder DIR]
 
 Synthetic speech shows that the wordings are covered. It does not predict the rates of people.
-The folder keeps the recordings, trials.csv and scored.csv. The mobile line needs the extra `amr`.
+The folder keeps the recordings, trials.csv and scored.csv.
 """
 
 import argparse

@@ -106,13 +106,9 @@ def _decode(file: BinaryIO, suffix: str) -> tuple[Floats, int]:
 
 
 def _decode_with_ffmpeg(file: BinaryIO) -> tuple[Floats, int]:
-    """For what browsers and phones record. PyAV is too large for a base install."""
-    try:
-        import av
-    except ImportError:
-        raise AudioError(
-            "not readable as audio. WebM and M4A need an extra: pip install '.[av]'"
-        ) from None
+    """For what browsers and phones record."""
+    import av  # Slow to import, and calls need none.
+
     pieces, frames, rate = [], 0, SAMPLE_RATE
     to_planar = av.AudioResampler("fltp")
     try:

@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -59,7 +60,6 @@ def sweep(rate, top=900):
     ],
 )
 def test_what_browsers_and_pbxs_record_is_read(tmp_path, name, container, codec, rate):
-    av = pytest.importorskip("av", reason="needs the extra `av`")
     layout = "mono" if rate <= 16000 else "stereo"
     planes = np.stack([sweep(rate)] * (1 if layout == "mono" else 2))
     with av.open(str(tmp_path / name), "w", format=container) as file:
