@@ -24,6 +24,7 @@ from ivr.dialogue.machine import Machine
 from ivr.dialogue.parts import Prompt
 from ivr.errors import IvrError
 from ivr.speech.causes import Cause
+from ivr.speech.verdict import Decision
 from ivr.store.errors import StoreError
 from ivr.store.records import Outcome, new_call_id
 
@@ -249,8 +250,11 @@ class Call:
         return events.Chosen(value)
 
     async def _verify(self, action: actions.Verify) -> events.Judged:
-        claim = (self._utterance(), action.kind, [action.value], action.level)
-        [(decision, clear, _)] = await self._speech.run(jobs.verify, *claim, quick=True)
+        values = [action.value, action.opposite] if action.opposite else [action.value]
+        claims = (self._utterance(), action.kind, values, action.level)
+        (decision, clear, _), *opposite = await self._speech.run(jobs.verify, *claims, quick=True)
+        if any(ruling.decision is Decision.ACCEPT for ruling in opposite):
+            decision, clear = Decision.REJECT, True
         self.timeline.decided(decision)
         return events.Judged(decision, clear)
 

@@ -55,6 +55,7 @@ class Verify:
     kind: Kind
     value: str = field(repr=False)
     level: Level
+    opposite: str | None = None  # If this is accepted in its place, the reply is `reject`.
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,7 @@ class Prompter:
             if isinstance(reply, Keyed):
                 return "keyed_yes" if reply.keys in step.kind.keyed("yes") else "no"
             if isinstance(reply, Spoke):
-                judged = yield from expect(Verify(step.kind, "yes", step.level), Judged)
+                judged = yield from expect(Verify(step.kind, "yes", step.level, "no"), Judged)
                 if judged.decision is not Decision.UNSURE:
                     return "spoken_yes" if judged.decision is Decision.ACCEPT else "no"
             if reply is TryResult.DONT_KNOW:

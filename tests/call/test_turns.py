@@ -268,3 +268,8 @@ def test_the_rest_of_a_short_form_is_a_correction(call):
     slow = {"say": ["four one five five five five zero", {"pause": 0.9}, "one three two"]}
     result = call([*TO_PHONE, slow, SPOKEN[3]], expect="verified")
     assert result.decisions[3:] == ["reject", "correction", "accept"]
+
+
+def test_a_denied_read_back_asks_for_the_account_again(call):
+    denial = {"say": "That isn't correct", "expect": "reject"}
+    call([{"say": "one two three four five seven"}, denial, *KEYED], expect="verified")
