@@ -35,7 +35,7 @@ _ADD = text(
 _DROP_IF_ZERO = delete(tallies).where(
     tallies.c.total == 0, *(tallies.c[name] == bindparam(name) for name in _KEY)
 )
-_RECOUNT_BATCH = 20_000
+_RECOUNT_BATCH = 5000  # PostgreSQL ends a transaction that is idle for long between two batches.
 
 
 class Measure(NamedTuple):

@@ -101,17 +101,21 @@ class _Body:
         self._is_upload, self._uploads = is_upload, uploads
         self._declared = int(connection.headers.get("content-length", 0))
         self._began = time.monotonic()
+        self._has_ended = False
         self.size, self.is_whole = 0, False
 
     async def receive(self) -> Message:
+        if self._has_ended:  # A streamed reply still listens for a disconnect, at any length.
+            return await self._receive()
         limit = MAX_UPLOAD_BYTES if self._is_upload else MAX_JSON_BYTES
         if self._declared <= limit:
             await self._backend.take_turn()
             message = await self._next_piece()
             self.size += len(message.get("body", b""))
             if self.size <= limit:
+                self._has_ended = not message.get("more_body")
                 if self._is_upload:
-                    self._take_room(is_whole=not message.get("more_body"))
+                    self._take_room(is_whole=self._has_ended)
                 return message
         raise HTTPException(413, f"The body is over the limit of {limit:,} bytes.")
 

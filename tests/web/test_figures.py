@@ -2,6 +2,7 @@
 
 import csv
 import json
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,8 @@ from click.testing import CliRunner
 from ivr.cli.main import main
 from ivr.store import levels
 from ivr.store.store import Store
+from ivr.web import gate
+from ivr.web.routes import calls as calls_route
 from tests.call.calls import BANK
 from tests.web.hosting import BIRTH_DATE, recording
 
@@ -99,6 +102,17 @@ def test_calls_are_filtered_by_time_and_exported_with_text_kept_as_text(site):
     assert [row["id"] for row in rows] == [second, first]
     assert (rows[0]["started_at"], rows[0]["display_name"]) == (began, f"'{name}")
     assert rows[0]["turns"] == "birth_date:accept zip:accept phone:accept"
+
+
+def test_an_export_may_take_longer_than_a_requests_body_may_stall(site, monkeypatch):
+    def slow_csv(_pages):
+        yield b"first,"
+        time.sleep(1.5)  # The store is slow.
+        yield b"last"
+
+    monkeypatch.setattr(gate, "STALL_SECONDS", 1)
+    monkeypatch.setattr(calls_route, "calls_csv", slow_csv)
+    assert site.api.get("/v1/calls?format=csv").text == "first,last"
 
 
 def test_the_command_filters_by_time_and_exports_past_one_page(tmp_path):
