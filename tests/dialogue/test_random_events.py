@@ -90,7 +90,10 @@ def accepted_fields(log):
 
 
 def check_verified(dialogue, least, log):
-    [found] = [event for action, event in log if isinstance(action, do.LookUp)]
+    leg = max(index for index, (action, _) in enumerate(log) if isinstance(action, do.LookUp))
+    assert got.Failed() not in [event for _, event in log[:leg]]
+    log = log[leg:]  # Only the last leg can verify.
+    found = log[0][1]
     [(conclude, recorded)] = [pair for pair in log if isinstance(pair[0], do.Conclude)]
     accepted, refuted = accepted_fields(log)
     before = log[: log.index((conclude, recorded))]
