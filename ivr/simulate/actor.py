@@ -11,7 +11,7 @@ from ivr.call.clock import Frames, frames
 from ivr.simulate.handset import Handset, render_turn
 from ivr.simulate.positions import position_listener
 from ivr.simulate.result import Result
-from ivr.simulate.scenario import Part, Scenario, Turn
+from ivr.simulate.scenario import Part, Scenario, ScriptedTurn
 from ivr.speech.vad import Decibels, Meter
 from ivr.telephony.media.concealer import SILENCE
 from ivr.telephony.media.playback import Playback
@@ -83,7 +83,7 @@ class Actor:
                     return
                 yield
             index = yield from self._await_turn(self._prompt_began)
-            turn = self._turns.pop(index) if index is not None else Turn(do="silence")
+            turn = self._turns.pop(index) if index is not None else ScriptedTurn(do="silence")
             if turn.pick and index is not None:
                 turn = self._with_asked_characters(index, turn, self._prompt_began)
             yield from self._pause(frames(turn.wait))
@@ -126,20 +126,22 @@ class Actor:
     def _heard_since(self, began: Frames) -> Pcm:
         return np.concatenate([SILENCE, *self._result.heard[began - 1 :]])
 
-    def _with_asked_characters(self, index: int, turn: Turn, began: Frames) -> Turn:
+    def _with_asked_characters(self, index: int, turn: ScriptedTurn, began: Frames) -> ScriptedTurn:
         if not (positions := self._positions.find(self._heard_since(began))):
             self._result.problems.append(f"turn {index + 1} picks, but no position was asked for")
-            return Turn(do="silence")
+            return ScriptedTurn(do="silence")
         turn = turn.picking(positions)
         self._speech[index] = render_turn(turn, self._scenario)
         return turn
 
-    def _with_code(self, index: int, turn: Turn) -> Turn:
+    def _with_code(self, index: int, turn: ScriptedTurn) -> ScriptedTurn:
         """A caller who was sent no code says nothing."""
         if (code := self._received_code()) is None:
-            return Turn(do="silence")
+            return ScriptedTurn(do="silence")
         turn = (
-            Turn(keys=code) if turn.do == "key_code" else Turn(say=(Part(text=Digits().say(code)),))
+            ScriptedTurn(keys=code)
+            if turn.do == "key_code"
+            else ScriptedTurn(say=(Part(text=Digits().say(code)),))
         )
         self._speech[index] = render_turn(turn, self._scenario)
         return turn

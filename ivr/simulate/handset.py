@@ -8,7 +8,7 @@ import numpy as np
 
 from ivr.audio import FRAME_SAMPLES, SAMPLE_RATE, Floats, Pcm, read_audio, to_floats, to_pcm
 from ivr.call.clock import Frames, frames
-from ivr.simulate.scenario import NOISE_SLOPES, Damage, Part, Scenario, Turn
+from ivr.simulate.scenario import NOISE_SLOPES, Damage, Part, Scenario, ScriptedTurn
 from ivr.speech.channel import band_limit, coloured_noise, speech_power, through_codec
 from ivr.speech.voice import synthesize
 from ivr.telephony.media.concealer import SILENCE
@@ -22,7 +22,7 @@ def render(scenario: Scenario) -> list[Pcm]:
     return [render_turn(turn, scenario) for turn in scenario.turns]
 
 
-def render_turn(turn: Turn, scenario: Scenario) -> Pcm:
+def render_turn(turn: ScriptedTurn, scenario: Scenario) -> Pcm:
     """Quick for the parts that `render` has had."""
     parts = (_part(part, scenario.voice, scenario.speed) for part in turn.speech)
     return np.concatenate([SILENCE[:0], *parts])

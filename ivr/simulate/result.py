@@ -9,7 +9,7 @@ import soundfile
 
 from ivr.audio import FRAME_SECONDS, SAMPLE_RATE, Pcm, Seconds
 from ivr.call.timeline import GIVEN, Moment
-from ivr.simulate.scenario import Part, Scenario, Turn
+from ivr.simulate.scenario import Part, Scenario, ScriptedTurn
 from ivr.store import records
 from ivr.store.accounts import account_id
 
@@ -55,7 +55,7 @@ class Result:
         self.sent.append(sent)
         self.seconds = len(self.heard) * FRAME_SECONDS
 
-    def caller_acts(self, index: int | None, turn: Turn) -> None:
+    def caller_acts(self, index: int | None, turn: ScriptedTurn) -> None:
         self._acting = index
         if turn.speech:
             self.note("caller", " ".join(map(_shown, turn.speech)))

@@ -123,7 +123,7 @@ class Pick(Section):
     input: Word[Literal["speech", "keys"]] = "speech"
 
 
-class Turn(Section):
+class ScriptedTurn(Section):
     shorthand = "do"
 
     say: Annotated[OneOrMore[Part], Field(min_length=1, max_length=50)] | None = None
@@ -201,7 +201,7 @@ class Scenario(Section):
     lookup: Annotated[OneOrMore[StatedReply], BeforeValidator(_replies)] | None = None
     line: Damage = Damage()
     agent: Word[Literal["answers", "busy"]] = "answers"
-    turns: tuple[Turn, ...] = Field(default=(), max_length=MAX_TURNS)
+    turns: tuple[ScriptedTurn, ...] = Field(default=(), max_length=MAX_TURNS)
     expect: Expectation | None = None
 
     @property

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from ivr.simulate.scenario import MAX_SPEED, MIN_SPEED, Part, Scenario, Turn
+from ivr.simulate.scenario import MAX_SPEED, MIN_SPEED, Part, Scenario, ScriptedTurn
 
 # The speech models were trained on neither of these.
 _VOICES = ("en_US-john-medium", "en_GB-cori-high")
@@ -26,7 +26,7 @@ def vary(scenario: Scenario, seed: int) -> Scenario:
     )
 
 
-def _reword(turn: Turn, random: Random) -> Turn:
+def _reword(turn: ScriptedTurn, random: Random) -> ScriptedTurn:
     if turn.say is None:
         return turn
     parts = (Part(text=random.choice(part.one_of)) if part.one_of else part for part in turn.say)

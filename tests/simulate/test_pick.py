@@ -1,6 +1,6 @@
 """A simulated caller hears which characters are asked for, and gives those."""
 
-from ivr.simulate.scenario import Turn
+from ivr.simulate.scenario import ScriptedTurn
 
 DIALOGUE = """\
 name: memorable
@@ -21,5 +21,5 @@ def test_the_asked_characters_are_heard_and_keyed(simulate, tmp_path):
 
 
 def test_only_the_asked_characters_are_said():
-    turn = Turn(pick="row boat 7").picking([3, 8])
+    turn = ScriptedTurn(pick="row boat 7").picking([3, 8])
     assert [part.text for part in turn.speech] == ["W as in whiskey,", "seven,"]
