@@ -18,7 +18,7 @@ Arrays = Mapping[str, Any]
 # A claim must pass each test that applies to it. A test is a weighted sum of these terms.
 TERMS = {
     "value": ("rivals", "best", "subwords", "filler", "phones", "letters", "talk", "one"),
-    "names": ("worst_name", "all_names", "subwords", "filler", "phones", "names", "one"),
+    "names": ("worst_name", "all_names", "best", "subwords", "filler", "phones", "names", "one"),
     "whole": ("longer", "talk", "open", "open_talk", "stray", "one"),
     "sounds": ("filler", "subwords", "open", "one"),
 }

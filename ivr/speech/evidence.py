@@ -148,7 +148,7 @@ class Examiner:
         objections = Objections(self.talk, words)
         return Evidence(
             against_rivals=as_listed - spotter.anything if has_symbols else 0.0,
-            against_best=as_listed - self._best[0] if has_symbols else 0.0,
+            against_best=as_listed - self._best[0],
             against_longer=whole,
             against_filler=score - spotter.prior(words) - sum(map(spotter.fit, untested)),
             against_dictionary=[self._against_dictionary(name) for name in names],

@@ -26,6 +26,7 @@ _MARKER_COST = 3.0  # Of a denial, a backchannel or the like.
 _COMMAND_COST = 2.0
 _COMMAND_COST_AMID_NAMES = 4.5  # A blurred name must not pass for "agent" or "a minute".
 _TALK_COST = 3.0  # That there is any talk on one side of the value.
+_FALSE_START_COST = 8.0  # Of one unknown word that runs straight into the value.
 _LINK_COST = 2.5
 _RUN_ON_COST = 7.0  # Of talk that meets the value with neither a break nor a link.
 _EXTRA_WORD_COST = 2.0
@@ -117,6 +118,10 @@ def _before(kind: Kind) -> Grammar:
     _embed(grammar, carried, ready, carriers.before(kind), _CARRIER_COST)
     _embed(grammar, carried, ready, carriers.hesitations(), _HESITATION_COST)
     grammar.add(ready, END, "")
+    if kind.spelled or not kind.open_vocabulary:
+        grammar.add(
+            ready, END, ANY_WORD, cost=_FALSE_START_COST + _TALK_COST * kind.open_vocabulary
+        )
     # A lone "in" before letters is rather an N. Before a name it is a link.
     linked = _WORD_STARTS if kind.open_vocabulary else _BETWEEN_WORDS
     _meet(grammar, _BETWEEN_WORDS, END, kind)

@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ivr.answers.grammar import END, START
+from ivr.speech.units import UNITS
 
 Chances = NDArray[np.float64]
 Ints = NDArray[np.int32]
@@ -114,7 +115,9 @@ def _search(
     last_states = np.empty((rows, graph.junctions, VOWEL_CLASSES), np.int32)
     moves = np.empty((rows, len(states)), np.int8)
     inside, leaving = np.zeros(len(states)), np.zeros(steps + 1)
-    alive, totals = np.zeros(len(words), np.bool_), np.zeros(graph.junctions)
+    # Any word and silence are never dropped, as they are the way on when all else fails.
+    lasting = states[words[:, 2], 0] >= UNITS
+    alive, totals = lasting.copy(), np.zeros(graph.junctions)
     # How well each column fits now, and at best in the next steps. The last stands for none.
     sure, soon = np.ones((2, emissions.shape[1] + 1))
     openings = _openings(graph, emissions.shape[1])
@@ -168,7 +171,7 @@ def _search(
                 most = max(most, chance)
                 over = before if states[state, 1] else 0.0
                 before = here
-            top, alive[word] = max(top, most), most >= least
+            top, alive[word] = max(top, most), most >= least or lasting[word]
             if not alive[word]:
                 for state in range(words[word, 2], end):
                     inside[state] = 0

@@ -24,6 +24,7 @@ STARTING_WEIGHTS: Mapping[str, Mapping[str, float]] = {
     "names": {
         "worst_name": 1.5,
         "all_names": 0.5,
+        "best": 0.5,
         "subwords": 0.3,
         "phones": 2.0,
         "names": 2.0,
