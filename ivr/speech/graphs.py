@@ -25,8 +25,7 @@ _HESITATING = [*word_units(["AH", "M"]), *word_units(["ER"])]
 _HESITATION_WEIGHT = 0.05
 _BOUNDARY_DOUBT = 0.08  # The models may be wrong about where a word starts.
 _ANY_PHONE_WEIGHT = 0.35  # Low, or one unknown word would take the place of several known ones.
-_TRUST = 0.7  # The models are surer of a stranger's sounds than they should be.
-_BLANK_WEIGHT = 0.15  # In doubt, CTC models hear nothing, and so drop short words.
+_BLANK_WEIGHT = 0.3  # In doubt, CTC models hear nothing, and so drop short words.
 _FLOOR = 1e-7
 _BREAK_SECONDS = 0.28  # Between two phones. A shorter gap is less likely to be a break.
 _SHORT_GAP_COST = 30.0  # For each second less.
@@ -46,7 +45,7 @@ class WordGraph:
 
 def emissions(hearing: Hearing) -> Chances:
     """[step, column]: how well each step fits each unit, a pause, any word, and a break."""
-    units = hearing.chances.astype(np.float64) ** _TRUST
+    units = hearing.chances.astype(np.float64)
     units[:, BLANK] *= _BLANK_WEIGHT
     columns = (units / units.sum(axis=1, keepdims=True)) @ _mixture()
     sounding = np.flatnonzero(hearing.chances[:, BLANK] < 0.5)

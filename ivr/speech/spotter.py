@@ -18,7 +18,7 @@ from ivr.speech.search import Chances, Graph, best_path, sweep
 from ivr.speech.units import BLANK, likeliest_words
 
 _UNLISTED_WORD_COST = 6.0  # High, or "any word" would beat every spelled letter.
-_WORD_COST = 2.0  # Without it, the rivals would take any talk for more digits or letters.
+_WORD_COST = 1.5  # Without it, the rivals would take any talk for more digits or letters.
 _RIVALS_BEAM = 26.0
 _IMPOSSIBLE = 1e-280
 
