@@ -60,7 +60,7 @@ def as_arrays(evidence: Sequence[Evidence]) -> dict[str, Any]:
 
 def _terms(evidence: Evidence) -> dict[str, float]:
     phones, names = len(evidence.phones) or 1, evidence.against_dictionary
-    amid_talk = max(evidence.talk_words) > 1
+    amid_talk = max(evidence.nearest_clauses) > 1 and 1 not in evidence.nearest_clauses
     return {
         "rivals": evidence.against_rivals,
         "best": min(evidence.against_best, 0),
@@ -74,7 +74,8 @@ def _terms(evidence: Evidence) -> dict[str, float]:
         "letters": any(len(phone.word) == 1 and phone.word.isupper() for phone in evidence.phones),
         "any_word": any(phone.word == ANY_WORD for phone in evidence.phones),
         "talk": amid_talk,
-        "stray": 1 in evidence.talk_words,  # One word alone is often a misheard part of the value.
+        "stray": 1
+        in evidence.nearest_clauses,  # One word alone is often a misheard part of the value.
         "open": bool(names),
         "open_talk": bool(names) and amid_talk,
         "only_names": not evidence.has_symbols,

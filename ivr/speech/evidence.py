@@ -50,7 +50,7 @@ class Evidence:
     against_dictionary: list[float] = field(default_factory=list)
     phones: list[AlignedPhone] = field(default_factory=list)
     has_symbols: bool = True  # Whether it has digits, letters or other words of the kind.
-    talk_words: tuple[int, int] = (0, 0)  # Before the value and after it.
+    nearest_clauses: tuple[int, int] = (0, 0)  # The words in each, before the value and after it.
     ruled_out: bool = True  # It was not found, or the talk denies it or gives a second value.
 
 
@@ -154,7 +154,7 @@ class Examiner:
             against_dictionary=[self._against_dictionary(name) for name in names],
             phones=self._phones([word for word in words if word not in examples]),
             has_symbols=has_symbols,
-            talk_words=objections.talk_words,
+            nearest_clauses=objections.nearest_clauses(),
             ruled_out=objections.rule_out(),
         )
 

@@ -6,11 +6,13 @@ from itertools import groupby
 from ivr.answers.grammar import ANY_WORD
 from ivr.answers.kind import Kind
 from ivr.answers.yes_no import PlainYesNo, YesNo, agree
+from ivr.speech.hearing import STEP_SECONDS
 from ivr.speech.spotter import SpottedWord, is_name
 from ivr.speech.talk import Talk, Word
 
 _REACH = 3  # A denial or an "or" bears on a value this many words away.
 _VALUE_WORDS = 3  # So many of the kind's words in a row are a value, and no chance likeness.
+_LONGEST_WORD_SECONDS = 1.1
 _SAYING_WORDS = 2
 _CONJUNCTIONS = {"and", "but", "so"}
 _SENTENCE_OPENERS = {"no", "isn't", "wasn't"}
@@ -25,7 +27,23 @@ class Objections:
         self._said = [word.word for word in value]
         self._before, self._after = talk.beside(value)
         self._within = talk.words[len(self._before) : len(talk.words) - len(self._after)]
-        self.talk_words = len(self._before), len(self._after)
+
+    def nearest_clauses(self) -> tuple[int, int]:
+        """How many words the clause before the value has, and the one after it.
+
+        A sentence that the value is itself a part of counts as none.
+        """
+        sides = (
+            [(word.closes, word.opens) for word in self._before],
+            [(word.opens, word.closes) for word in self._after],
+        )
+        counts = []
+        # The breaks are on the value's side of each word, and on its far side.
+        for side, breaks in zip((self._before, self._after), sides, strict=True):
+            count = next((at for at, (_, far) in enumerate(breaks, 1) if far), len(breaks))
+            count += any(map(_is_long, side[:1]))
+            counts.append(0 if count > 1 and not breaks[0][0] else count)
+        return counts[0], counts[1]
 
     def rule_out(self) -> bool:
         """Whether the value must not be accepted, however well it sounds."""
@@ -111,11 +129,13 @@ class Objections:
             run = list(group)
             texts = [word.text for word in run]
             if is_value and not self._repeats(texts if side is self._after else texts[::-1]):
-                symbols = len(texts) - texts.count(ANY_WORD)
+                symbols = sum(word.text != ANY_WORD for word in run)
+                clear = sum(word.text != ANY_WORD and not word.is_doubtful for word in run)
                 is_offered = passed == ["and"] or (
                     len(passed) <= _REACH and not self._roles.alternatives.isdisjoint(passed)
                 )
-                if symbols >= _fewest_words(self._kind):
+                fewest = _fewest_words(self._kind)
+                if clear >= fewest or symbols >= max(fewest, len(self._said)):
                     return True
                 if is_offered and (symbols or (has_name and run[-1].closes)):
                     return True
@@ -134,9 +154,15 @@ class Objections:
             self._talk.may_be_value(word)
             and word.text not in self._roles.values
             and word.closes
+            and not _is_long(word)
             and (word.opens or place > 0 or [each.text for each in side[1:]] == ["it's"])
             for word in side[place : place + 1]
         )
+
+
+def _is_long(word: Word) -> bool:
+    """Whether it must be several words whose starts were not heard."""
+    return (word.end_step - word.first_step) * STEP_SECONDS > _LONGEST_WORD_SECONDS
 
 
 def _fewest_words(kind: Kind) -> int:

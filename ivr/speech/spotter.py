@@ -11,7 +11,16 @@ from ivr.answers.grammar import ANY_WORD, Grammar, in_a_row
 from ivr.answers.kind import Kind
 from ivr.audio import Floats
 from ivr.speech import fillers
-from ivr.speech.graphs import ANY_REST, ANY_START, SILENCE, WordGraph, compile_grammar, emissions
+from ivr.speech.graphs import (
+    ANY_REST,
+    ANY_START,
+    MID_BREAK,
+    PAUSE,
+    SILENCE,
+    WordGraph,
+    compile_grammar,
+    emissions,
+)
 from ivr.speech.hearing import Hearing
 from ivr.speech.roles import roles
 from ivr.speech.search import Chances, Graph, best_path, sweep
@@ -54,11 +63,12 @@ class Spotter:
 
     def all_words(self) -> list[SpottedWord]:
         """The whole recording as common words, the kind's words and others."""
-        strict = self.emissions
+        strict = self.emissions.copy()
+        # No phrase of the lexicon spans a break.
+        strict[:, BLANK] *= 1.001 - (strict[:, MID_BREAK] / strict[:, PAUSE]).clip(max=1)
         if not self.kind.open_vocabulary:
             # A known word should win even if blurred, so unknown ones pay more for each sound.
-            strict = strict.copy()
-            strict[:, [ANY_START, ANY_REST]] *= (2 + strict[:, [BLANK]]) / 3
+            strict[:, [ANY_START, ANY_REST]] *= (2 + self.emissions[:, [BLANK]]) / 3
         spotted = _path(fillers.any_speech(self.kind), strict, self._at_once, self._at_once[::-1])
         return [word for word in spotted if word.word != SILENCE]
 

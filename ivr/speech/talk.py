@@ -16,7 +16,8 @@ from ivr.speech.roles import roles
 from ivr.speech.spotter import SpottedWord, Spotter
 
 _BREAK_CHANCE = exp(-3)
-_LEAST_DENIAL_FIT = -7.0  # An unknown word may come out as a denial that it hardly resembles.
+# An unknown word may come out as a denial or a digit that it hardly resembles.
+_LEAST_DENIAL_FIT, _LEAST_VALUE_FIT = -7.0, -2.5
 _OPENING_WORDS = 3
 
 
@@ -26,7 +27,7 @@ class Word(NamedTuple):
     end_step: int
     opens: bool  # Whether it is the first word, or follows a break.
     closes: bool  # Whether it is the last word, or a break follows it.
-    is_doubtful: bool  # Whether it is a denial or a retraction that fits the sounds badly.
+    is_doubtful: bool  # Whether it is a denial or a word of the kind that fits the sounds badly.
 
 
 class Talk:
@@ -45,7 +46,8 @@ class Talk:
         for word, (opens, closes) in zip(spotted, pairwise(breaks), strict=False):
             text = word.word
             denies = text in self.roles.denials or text in self.roles.retractions
-            is_doubtful = denies and spotter.fit(word) < _LEAST_DENIAL_FIT
+            least = _LEAST_DENIAL_FIT if denies else _LEAST_VALUE_FIT
+            is_doubtful = (denies or text in self.roles.values) and spotter.fit(word) < least
             if text not in self.roles.hesitations:
                 yield Word(text, word.first_step, word.end_step, opens, closes, is_doubtful)
 

@@ -10,7 +10,7 @@ def claims(count, longer, words):
     phones = [AlignedPhone("six", 0, 0, 1, 3.0)] * 8
     ratios = np.random.default_rng(0).normal(longer, 1, count)
     return [
-        Evidence(against_longer=ratio, phones=phones, talk_words=(words, 0), ruled_out=False)
+        Evidence(against_longer=ratio, phones=phones, nearest_clauses=(words, 0), ruled_out=False)
         for ratio in ratios
     ]
 
