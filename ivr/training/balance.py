@@ -28,7 +28,7 @@ _OFFSETS = (
 )
 _SMOOTHING = 0.5  # Few wrong claims lie near the threshold, so each counts as a soft step.
 _EXCESS_COST = 5.0  # Of twice a limit, where missing all true answers costs 1.
-_PULL_TO_START = 3e-4
+_PULL_TO_START = 1.5e-3
 _HOPELESS = -25.0
 
 

@@ -39,7 +39,7 @@ _FALSE_ACCEPT_COSTS = {"near": 20.0, "part": 12.0, "other": 30.0, "list": 8.0, "
 _PHRASE_COSTS = {"phrase true": 0.3, "phrase near": 1.5, "phrase part": 0.5, "phrase other": 10.0}
 _SLOPE = 1.0
 _STEPS = 250
-_PULL_TO_START = {"phones": 2e-2, **dict.fromkeys(TERMS, 5e-4)}
+_PULL_TO_START = {"phones": 2e-2, **dict.fromkeys(TERMS, 2e-3)}
 # More evidence must never lower the confidence. Training sees only the wrong claims that come
 # close, and would otherwise be free to drop a term that stops all the others.
 _EVIDENCE = ("rivals", "best", "subwords", "filler", "worst_name", "all_names", "longer")
