@@ -12,13 +12,13 @@ import numpy as np
 
 from ivr.audio import SAMPLE_RATE, Pcm, resample, to_floats
 from ivr.speech.downloads import models_folder
-from ivr.training.teacher import Teacher
+from ivr.training.teacher import Recogniser
 
 Transcribe = Callable[[Pcm], str]
 
 
 def parakeet() -> Transcribe:
-    return Teacher().transcribe
+    return Recogniser().transcribe
 
 
 def whisper() -> Transcribe:

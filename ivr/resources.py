@@ -15,7 +15,7 @@ PHONE_MODELS = _ROOT / "phone_models"
 
 
 def cache_folder() -> Path:
-    """Holds what can be fetched or made again: the encoder, voices and rendered prompts."""
+    """Holds what can be fetched or made again: voices and rendered prompts."""
     return Path(os.environ.get("IVR_CACHE") or user_cache_path("ivr"))
 
 

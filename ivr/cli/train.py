@@ -13,20 +13,19 @@ from ivr.errors import IvrError
     "--work",
     type=_options.FOLDER,
     required=True,
-    help="Keeps encoded speech for later runs, and each fold's models. Guard it like the audio.",
+    help="Keeps each step, to resume from, and each fold's models. Guard it like the audio.",
 )
 @click.option("--seed", default=0, show_default=True)
 def command(source: Path, out: Path, work: Path, seed: int) -> None:
     """Train the models on a corpus, or adapt them to your own callers.
 
-    If SOURCE is a corpus folder, the phone models, their calibration and the speaker model are
-    trained from the start. If it is a table of true answers (audio, kind, expected, speaker), the
-    current models are adapted to those recordings and recalibrated. Set IVR_PHONE_MODELS to the
-    new folder to use it. Needs the extra `train`.
+    If SOURCE is a corpus folder, the encoder, the phone models, their calibration and the scoring
+    of voices are trained from the start; run it again to resume. If it is a table of true answers
+    (audio, kind, expected, speaker), the current models are adapted to those recordings and
+    recalibrated. Set IVR_PHONE_MODELS to the new folder to use it. Needs the extra `train`.
     """
     try:
         from ivr.training.adapt import adapt
-        from ivr.training.speaker.train import train_speaker
         from ivr.training.train import train
     except ModuleNotFoundError as error:
         raise IvrError(f"training needs {error.name}: install the extra `train`") from error
@@ -34,7 +33,6 @@ def command(source: Path, out: Path, work: Path, seed: int) -> None:
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
     if source.is_dir():
         train(source, out, work, seed)
-        train_speaker(source, out, work, seed)
     else:
         result = adapt(source, out, work, seed)
         for place in result.left_out:

@@ -1,9 +1,10 @@
-"""Turns a hearing into a voice sample, and says how likely two voices are to be one."""
+"""Turns an answer into a voice sample, and says how likely two voices are to be one."""
 
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,97 +12,130 @@ from ivr.audio import Floats, Seconds
 from ivr.speaker import subword
 from ivr.speaker.pooling import Pooled, pool
 from ivr.speaker.sample import Sample, Summary
-from ivr.speaker.weights import model_file
+from ivr.speaker.weights import SCORING_FILE, SPEAKER_FILE, model_file
 from ivr.speech.downloads import ModelError
 from ivr.speech.hearing import Hearing
 from ivr.speech.verdict import Decision
 
 LEAST_SECONDS: Seconds = 1.2  # About three digits.
-THRESHOLD = 1.0  # Above even odds, since strangers score higher on lines unlike the corpus's.
+# A score from THRESHOLD up is a match, and one under MISMATCH_BELOW is a mismatch. An owner on
+# another day or handset often lies between them.
+THRESHOLD, MISMATCH_BELOW = 1.0, -2.0
 SHIPPED_MEASURES = ("cosine", "owner's cohort", "caller's cohort", "M5")
 
 _COHORT_SIZE = 20
 _ETA = 10.0
-# Being unlike the whole cohort more often means an unfamiliar line than a rare voice, and two
-# strangers on such a line sound alike. So it earns no more than this usual likeness does.
-_LEAST_LIKENESS = 0.35
 
 
 @dataclass(frozen=True)
 class Comparison:
-    decision: Decision  # `unsure` only for too little speech.
+    decision: Decision  # `unsure` for too little speech, and for a score between the thresholds.
     score: float = 0.0  # Calibrated natural log of the likelihood ratio, owner against stranger.
 
 
 @dataclass(frozen=True, eq=False)
-class VoiceModel:
-    centre: Floats  # [feature]
-    projection: Floats  # [feature, dimension]: keeps what tells speakers apart on any line.
-    cohort: Floats  # [speaker and line, dimension]: mean embeddings, of length 1.
-    phone_means: Floats  # [phone, dimension]: the anti-speaker model.
+class AntiSpeaker:
+    """A Gaussian for each phone, over everybody's speech."""
+
+    phone_means: Floats  # [phone, dimension]
     phone_scale: Floats  # One number.
     impostor_variances: Floats  # [phone, dimension]
-    calibration: Floats  # Weights for `terms`.
 
-    @staticmethod
-    def load(path: Path) -> "VoiceModel":
-        try:
-            with np.load(path) as arrays:
-                return VoiceModel(**{name: arrays[name].astype(np.float32) for name in arrays})
-        except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise ModelError(f"{path} is not a speaker model ({error})") from error
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """How two embeddings are compared. It can be trained again with no effect on stored prints."""
+
+    centre: Floats  # [dimension]
+    projection: Floats  # [dimension, dimension]: weakens what a microphone, room or line changes.
+    cohort: Floats  # [speaker, dimension]: projected mean embeddings, of length 1.
+    # Being unlike the whole cohort more often means an unfamiliar line than a rare voice, and two
+    # strangers on such a line sound alike. So it earns no more than this usual likeness does.
+    least_likeness: Floats  # One number.
+    calibration: Floats  # Weights for `VoiceModel.terms`.
+
+    def voice(self, total: Floats, seconds: Seconds) -> Floats:
+        # Unlike `@`, einsum wakes no BLAS threads beside the media.
+        return unit(np.einsum("d,de", total / np.float32(seconds) - self.centre, self.projection))
+
+    def likeness(self, voice: Floats) -> float:
+        """A soft maximum: equation 8 of Lee, "A Tutorial on Speaker and Speech Verification"."""
+        closest = np.sort(np.einsum("sd,d", self.cohort, voice))[-_COHORT_SIZE:]
+        return max(float(np.log(np.exp(_ETA * closest).mean()) / _ETA), self.least_likeness.item())
 
     def save(self, path: Path) -> None:
-        halved = {name: getattr(self, name).astype(np.float16) for name in ("projection", "cohort")}
         path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez_compressed(path, **(vars(self) | halved))
+        np.savez_compressed(path, **vars(replace(self, cohort=self.cohort.astype(np.float16))))
+
+
+@dataclass(frozen=True, eq=False)
+class VoiceModel:
+    anti_speaker: AntiSpeaker
+    scoring: Scoring
+
+    @staticmethod
+    def load(folder: Path | None = None) -> "VoiceModel":
+        return VoiceModel(
+            read_arrays(AntiSpeaker, model_file(SPEAKER_FILE, folder)),
+            read_arrays(Scoring, model_file(SCORING_FILE, folder)),
+        )
 
     def sample(self, hearing: Hearing) -> Sample:
-        """The hearing must still have its layers."""
-        return self.project(pool(hearing))
+        """The hearing must still have its speaker embeddings."""
+        return self.of_pooled(pool(hearing))
 
-    def project(self, pooled: Pooled) -> Sample:
-        vectors = (pooled.segments - self.centre) @ self.projection
+    def of_pooled(self, pooled: Pooled) -> Sample:
+        means, scale = self.anti_speaker.phone_means, self.anti_speaker.phone_scale
         return Sample(
             pooled.seconds,
-            (pooled.mean - self.centre) @ self.projection * np.float32(pooled.seconds),
-            np.eye(len(self.phone_means), dtype=np.float32)[pooled.phones],
+            pooled.mean * np.float32(pooled.seconds),
+            np.eye(len(means), dtype=np.float32)[pooled.phones],
             pooled.lengths,
-            (vectors - self.phone_means[pooled.phones]) * self.phone_scale,
+            (pooled.segments - means[pooled.phones]) * scale,
         )
 
     def compare(self, owner: Summary, heard: Sample) -> Comparison:
         if min(owner.seconds, heard.seconds) < LEAST_SECONDS:
             return Comparison(Decision.UNSURE)
-        score = float(self.terms(owner, heard) @ self.calibration)
-        return Comparison(Decision.ACCEPT if score >= THRESHOLD else Decision.REJECT, score)
+        score = float(self.terms(owner, heard) @ self.scoring.calibration)
+        if score >= THRESHOLD:
+            return Comparison(Decision.ACCEPT, score)
+        return Comparison(Decision.REJECT if score < MISMATCH_BELOW else Decision.UNSURE, score)
 
     def terms(self, owner: Summary, heard: Sample) -> Floats:
         """What the calibration weighs. With little speech, each measure counts for less."""
         measures = self.measures(owner, heard)
         plain = np.array([1, *(measures[name] for name in SHIPPED_MEASURES)], np.float32)
-        return np.concatenate([plain, plain * _doubt(owner.seconds, heard.seconds)])
+        by_parakeet = np.float32(owner.parakeet_seconds / owner.seconds)
+        doubt = _doubt(owner.seconds, heard.seconds)
+        return np.concatenate([plain, plain * doubt, plain * by_parakeet])
 
     def measures(self, owner: Summary, heard: Sample) -> dict[str, float]:
-        claimed, voice = unit(owner.total), unit(heard.total)
+        claimed = self.scoring.voice(owner.total, owner.seconds)
+        voice = self.scoring.voice(heard.total, heard.seconds)
         return {
             "cosine": float(claimed @ voice),
             # A common voice is close to many, so being close to it proves less.
-            "owner's cohort": self._closest(claimed),
-            "caller's cohort": self._closest(voice),
-            **subword.measures(owner, heard, self.impostor_variances),
+            "owner's cohort": self.scoring.likeness(claimed),
+            "caller's cohort": self.scoring.likeness(voice),
+            **subword.measures(owner, heard, self.anti_speaker.impostor_variances),
         }
-
-    def _closest(self, voice: Floats) -> float:
-        """A soft maximum: equation 8 of Lee, "A Tutorial on Speaker and Speech Verification"."""
-        scores = np.einsum("sd,d", self.cohort, voice)  # `@` would wake threads beside the media.
-        closest = np.partition(scores, -_COHORT_SIZE)[-_COHORT_SIZE:]
-        return max(float(np.log(np.exp(_ETA * closest).mean()) / _ETA), _LEAST_LIKENESS)
 
 
 @cache
 def voice_model() -> VoiceModel:
-    return VoiceModel.load(model_file())
+    return VoiceModel.load()
+
+
+Arrays = TypeVar("Arrays", AntiSpeaker, Scoring)
+
+
+def read_arrays(kind: type[Arrays], path: Path) -> Arrays:
+    try:
+        with np.load(path) as arrays:
+            return kind(*(arrays[field.name].astype(np.float32) for field in fields(kind)))
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise ModelError(f"{path} is not a speaker model ({error})") from error
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Averages the encoder's middle layers over an answer's speech, and over each of its phones."""
+"""Averages the encoder's speaker embedding over an answer's speech, and over each of its phones."""
 
 from dataclasses import dataclass
 
@@ -9,24 +9,21 @@ from ivr.audio import Floats, Seconds
 from ivr.speech.hearing import STEP_SECONDS, STEPS_PER_FRAME, Hearing
 from ivr.speech.units import BLANK, phone_index
 
-# Lower layers follow the line more than the voice, and the last one follows the words.
-SPEAKER_LAYERS = slice(4, 8)
-
 _REACH = 4  # Steps. The phone models mark a phone at one moment, and it lasts about this long.
 
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
     seconds: Seconds  # Of speech: pauses and noise do not count.
-    mean: Floats  # [feature]
+    mean: Floats  # [dimension]
     phones: NDArray[np.intp]  # [spoken]: places in PHONES.
     lengths: Floats  # [spoken], in steps.
-    segments: Floats  # [spoken, feature]
+    segments: Floats  # [spoken, dimension]
 
 
 def pool(hearing: Hearing) -> Pooled:
     """Aligns by the likeliest path, which needs no expected value and so can tell nothing of it."""
-    frames = np.concatenate(hearing.layers[SPEAKER_LAYERS], axis=1)
+    frames = hearing.voice
     units = hearing.chances.argmax(axis=1)
     starts = np.flatnonzero((units != BLANK) & (np.diff(units, prepend=BLANK) != 0))
     ends = np.minimum(starts + _REACH, np.append(starts[1:], len(units)))

@@ -47,7 +47,10 @@ class Print:
     def from_bytes(data: bytes, created_at: float, confirmed: bool) -> "Print":
         arrays = dict(np.load(io.BytesIO(data)))
         disputed, seconds = bool(arrays.pop("disputed")), float(arrays.pop("seconds"))
-        return Print(Summary(seconds, **arrays), created_at, confirmed, disputed)
+        # Release 0.1.0 did not store this, and Parakeet embedded all of its speech.
+        by_parakeet = float(arrays.pop("parakeet_seconds", seconds))
+        voice = Summary(seconds, parakeet_seconds=by_parakeet, **arrays)
+        return Print(voice, created_at, confirmed, disputed)
 
 
 def describe(data: bytes, model: str, confirmed: bool) -> Status:

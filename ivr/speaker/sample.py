@@ -16,6 +16,8 @@ class Summary:
     total: Floats  # [dimension]: each answer's embedding, times its seconds.
     phone_counts: Floats  # [phone]
     phone_totals: Floats  # [phone, dimension]
+    # The part that Parakeet's own layers embedded, in release 0.1.0. It scores lower against ours.
+    parakeet_seconds: Seconds = 0.0
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(
@@ -23,6 +25,7 @@ class Summary:
             self.total + other.total,
             self.phone_counts + other.phone_counts,
             self.phone_totals + other.phone_totals,
+            self.parakeet_seconds + other.parakeet_seconds,
         )
 
     def faded_to(self, seconds: Seconds) -> "Summary":
@@ -32,6 +35,7 @@ class Summary:
             self.total * share,
             self.phone_counts * share,
             self.phone_totals * share,
+            self.parakeet_seconds * share,
         )
 
 

@@ -1,4 +1,4 @@
-"""Where the speaker model is, and which one it is."""
+"""Where the speaker models are, and which space the voiceprints are in."""
 
 import hashlib
 from functools import cache
@@ -6,13 +6,15 @@ from pathlib import Path
 
 from ivr.resources import PHONE_MODELS, phone_models_folder
 
+# Stored voiceprints are sums in this file's space, so training never changes it.
 SPEAKER_FILE = "speaker.npz"
+SCORING_FILE = "speaker_scoring.npz"
 
 
-def model_file() -> Path:
-    """A folder of phone models that lacks one uses the shipped one."""
-    own = phone_models_folder() / SPEAKER_FILE
-    return own if own.exists() else PHONE_MODELS / SPEAKER_FILE
+def model_file(name: str = SPEAKER_FILE, folder: Path | None = None) -> Path:
+    """A folder of phone models that lacks the file uses the shipped one."""
+    own = (folder or phone_models_folder()) / name
+    return own if own.exists() else PHONE_MODELS / name
 
 
 @cache

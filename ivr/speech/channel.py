@@ -1,14 +1,15 @@
 """What a telephone line does to speech: for training, measuring and simulated calls."""
 
 import io
+from functools import cache
 from typing import Literal, cast
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 from scipy.signal import butter, sosfilt
 
 from ivr.audio import FRAME_SAMPLES, SAMPLE_RATE, Floats, Pcm, to_floats, to_pcm
-from ivr.errors import IvrError
 
 Codec = Literal["pcmu", "pcma", "gsm", "amr"]
 
@@ -16,8 +17,12 @@ _SUBTYPES = {"pcmu": "ULAW", "pcma": "ALAW", "gsm": "GSM610"}
 
 
 def band_limit(audio: Pcm, low: float = 300, high: float = 3400, order: int = 4) -> Pcm:
-    sections = butter(order, [low, high], "bandpass", fs=SAMPLE_RATE, output="sos")
-    return to_pcm(sosfilt(sections, to_floats(audio)))
+    return to_pcm(sosfilt(_band_pass(low, high, order), to_floats(audio)))
+
+
+@cache
+def _band_pass(low: float, high: float, order: int) -> NDArray[np.float64]:
+    return np.asarray(butter(order, [low, high], "bandpass", fs=SAMPLE_RATE, output="sos"))
 
 
 def speech_power(audio: Pcm) -> float:
@@ -59,10 +64,8 @@ def through_codec(audio: Pcm, codec: Codec, amr_bit_rate: int = 7400) -> Pcm:
 
 
 def _through_amr(audio: Pcm, bit_rate: int) -> Pcm:
-    try:
-        import av
-    except ImportError as error:
-        raise IvrError("the AMR codec needs PyAV: install the extra `amr`") from error
+    import av  # Slow to import, and most lines need none.
+
     encoder = cast(av.AudioCodecContext, av.CodecContext.create("libopencore_amrnb", "w"))
     decoder = cast(av.AudioCodecContext, av.CodecContext.create("libopencore_amrnb", "r"))
     for context in (encoder, decoder):

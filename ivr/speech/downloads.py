@@ -1,51 +1,23 @@
-"""The pretrained models, at pinned revisions, and their files in the cache folder."""
+"""The Piper voices, at a pinned revision, and their files in the cache folder."""
 
 import hashlib
 import shutil
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
 from ivr.errors import IvrError
 from ivr.resources import cache_folder
-from ivr.speech.hub import Download, fetch
 
 PROMPT_VOICE = "en_US-ljspeech-medium"
 CALLER_VOICE = "en_US-john-medium"
-ENCODER_NAME = "parakeet-8-layers-v1.onnx"
 
-_PARAKEET = "nvidia/parakeet-ctc-0.6b/resolve/ad09ba1cc62743fbc9814de5d2016fca9096485a"
-_PIPER = "rhasspy/piper-voices/resolve/787e2bde51f316fdd6727dbe37b765f37c766413"
+_REPOSITORY, _REVISION = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 
 
 class ModelError(IvrError):
     """A model is missing, damaged or gives wrong results."""
 
-
-# The header, the first eight layers (stored in the order 0, 1, 10...19, 2, 20...) and the
-# subsampler: 818 MB of 2.4 GB.
-ENCODER_WEIGHTS = Download(
-    f"{_PARAKEET}/model.safetensors",
-    "6b103918f09af8e0c3d1bbedb4d895751e1c896b104dbaa6cfa40f2f1a4618d7",
-    (
-        (0, 110_408),
-        (4_313_100, 205_991_948),
-        (1_214_386_188, 1_315_225_612),
-        (1_718_583_308, 2_222_780_428),
-        (2_424_459_276, 2_435_506_188),
-    ),
-)
-_ALL_WEIGHTS = Download(
-    f"{_PARAKEET}/model.safetensors",
-    "a1f5b1d2bc66d4a812a1c8ea48a9aa8678f863e1bd3ecbec3c75abd720897fda",
-)
-_TOKENS = Download(
-    f"{_PARAKEET}/tokenizer.json",
-    "f3f1dd45c3889ed2b5bf67180caf05f51d7d7e4948c20e5f24d8c24df9cc47aa",
-)
 
 # Checksums of each voice's network and of its settings.
 VOICES = {
@@ -85,78 +57,57 @@ def voice_file(name: str = PROMPT_VOICE) -> Path:
     if name not in VOICES:
         raise ModelError(f"unknown voice {name!r}: choose from {', '.join(VOICES)}")
     locale, speaker, quality = name.split("-")
-    remote = f"{_PIPER}/en/{locale}/{speaker}/{quality}/{name}.onnx"
-    network, settings = VOICES[name]
-    _cached(f"{name}.onnx.json", Download(f"{remote}.json", settings))
-    return _cached(f"{name}.onnx", Download(remote, network))
-
-
-def encoder_file() -> Path:
-    return _built(ENCODER_NAME, ENCODER_WEIGHTS, full=False)
-
-
-def full_model_files() -> tuple[Path, Path]:
-    """All 24 layers and their tokens: the teacher in training and the peer in benchmarks."""
-    network = _built("parakeet-24-layers-v1.onnx", _ALL_WEIGHTS, full=True)
-    return network, _cached("parakeet-tokens.json", _TOKENS)
+    for file, checksum in _checksums(name).items():
+        if not (models_folder() / file).exists():
+            _download(f"en/{locale}/{speaker}/{quality}/{file}", checksum, models_folder() / file)
+    return models_folder() / f"{name}.onnx"
 
 
 def copy_models(source: Path, target: Path) -> list[str]:
-    """Copies the encoder and the voices that a folder has, for a host without internet."""
-    missing = [
-        name
-        for name in (ENCODER_NAME, f"{PROMPT_VOICE}.onnx", f"{PROMPT_VOICE}.onnx.json")
-        if not (source / name).is_file()
-    ]
-    if missing:
+    """Copies the voices that a folder has, for a host without internet."""
+    if missing := [file for file in _checksums(PROMPT_VOICE) if not (source / file).is_file()]:
         raise ModelError(f"{source} lacks {', '.join(missing)}: make it with `ivr models --to`")
-    checksums = {ENCODER_NAME: ""}  # Built locally, so it is checked by running it.
-    for name, (network, settings) in VOICES.items():
-        checksums |= {f"{name}.onnx": network, f"{name}.onnx.json": settings}
-    names = [name for name in checksums if (source / name).is_file()]
-    for name in names:
-        with (source / name).open("rb") as file:
-            if checksums[name] not in ("", hashlib.file_digest(file, "sha256").hexdigest()):
-                raise ModelError(f"{source / name} is damaged: its checksum is wrong")
-    for name in names:
-        with _making(target / name) as partial:
-            shutil.copyfile(source / name, partial)
-    return names
+    known = {file: checksum for name in VOICES for file, checksum in _checksums(name).items()}
+    files = [file for file in known if (source / file).is_file()]
+    for file in files:
+        if not _is_whole(source / file, known[file]):
+            raise ModelError(f"{source / file} is damaged: its checksum is wrong")
+    target.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        shutil.copyfile(source / file, target / f".{file}").replace(target / file)
+    return files
 
 
-def _cached(name: str, download: Download) -> Path:
-    path = models_folder() / name
-    if not path.exists():
-        with _making(path) as partial:
-            if not path.exists():  # Another process may have made it while we waited.
-                fetch(download, partial)
-    return path
+def _checksums(voice: str) -> dict[str, str]:
+    network, settings = VOICES[voice]
+    return {f"{voice}.onnx.json": settings, f"{voice}.onnx": network}
 
 
-def _built(name: str, weights: Download, *, full: bool) -> Path:
-    path = models_folder() / name
-    if not path.exists():
-        with _making(path) as partial:
-            if not path.exists():
-                from ivr.speech.encoder_graph import build_encoder
+def _download(remote: str, checksum: str, path: Path) -> None:
+    """The file gets its name only when it is whole and checked."""
+    from huggingface_hub import hf_hub_download  # Slow to import, and most starts need none.
 
-                fetch(weights, partial)
-                print("Quantising the encoder...", file=sys.stderr)
-                network = build_encoder(partial, full=full)
-                partial.write_bytes(network)
-    return path
-
-
-@contextmanager
-def _making(path: Path) -> Iterator[Path]:
-    """One process at a time writes a partial file, which gets the real name only when whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
     with FileLock(path.with_name(f".{path.name}.lock")):
-        partial.unlink(missing_ok=True)
+        if path.exists():  # Another process made it while we waited.
+            return
         try:
-            yield partial
-            if partial.exists():
-                partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+            found = hf_hub_download(
+                _REPOSITORY, remote, revision=_REVISION, local_dir=path.with_name(".hub")
+            )
+        except Exception as error:  # The errors of the hub and of its HTTP client share no base.
+            # The error's own text can hold a proxy's password.
+            raise ModelError(
+                f"{path.name} could not be downloaded ({type(error).__name__}). Check the network, "
+                "HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE, HTTPS_PROXY and ALL_PROXY, or install the "
+                "voices from a folder with `ivr models --from`."
+            ) from None
+        if not _is_whole(Path(found), checksum):
+            Path(found).unlink()
+            raise ModelError(f"{path.name} was damaged on its way here: its checksum is wrong")
+        Path(found).replace(path)
+
+
+def _is_whole(path: Path, checksum: str) -> bool:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == checksum

@@ -1,9 +1,10 @@
-"""Runs the frozen encoder: a spectrogram in, a vector for each 80 ms out."""
+"""Runs the encoder: a spectrogram in, features and a speaker embedding for each 80 ms out."""
 
 import ctypes
 import platform
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -12,6 +13,7 @@ from ivr.audio import Floats
 from ivr.speech.downloads import ModelError
 from ivr.speech.normalise import as_an_answer
 
+ENCODER_FILE = "encoder.onnx"
 HOPS_PER_FRAME = 8
 # Attention costs the square of the length, so longer audio is encoded in pieces of 15 s at most.
 MAX_FRAMES = 192
@@ -29,22 +31,27 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise ModelError(f"{path} cannot be loaded; delete it and try again ({error})") from error
+        raise ModelError(f"{path} cannot be loaded ({error})") from error
+
+
+class Encoding(NamedTuple):
+    features: Floats  # [frame, feature], for the phone models.
+    voice: Floats  # [frame, dimension], in the space of the voiceprints.
 
 
 class Encoder:
     def __init__(self, path: Path, normalise: Callable[[Floats], Floats] = as_an_answer) -> None:
         self._session, self._normalise = open_session(path), normalise
+        self.notes: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         _release_memory()
 
-    def encode(self, power: Floats) -> Floats:
-        """[layer, frame, WIDTH] from mel power; layer 0 is the subsampler's output."""
+    def encode(self, power: Floats) -> Encoding:
         pieces = []
         for piece in _pieces(power):
-            pieces.append(np.stack(self._session.run(None, {"mel": self._normalise(piece)})))
+            pieces.append(self._session.run(None, {"mel": self._normalise(piece)[None]}))
             if len(piece) >= _LONG_HOPS:
                 _release_memory()
-        return np.concatenate(pieces, axis=1)
+        return Encoding(*(np.concatenate(parts, axis=1)[0] for parts in zip(*pieces, strict=True)))
 
 
 def _release_memory() -> None:

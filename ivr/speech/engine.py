@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ivr.answers.commands import Command
@@ -13,14 +12,10 @@ from ivr.answers.kinds import make_kind
 from ivr.audio import SAMPLE_RATE, AudioError, Pcm
 from ivr.resources import phone_models_folder
 from ivr.speech.calibration import Calibration
-from ivr.speech.downloads import encoder_file
-from ivr.speech.encoder import HOPS_PER_FRAME, Encoder
-from ivr.speech.hearing import STEPS_PER_FRAME, Hearing
-from ivr.speech.mel import HOP_SECONDS
+from ivr.speech.hearing import Hearing
 from ivr.speech.phone_models import PhoneModels
-from ivr.speech.self_check import check_encoder, known_audio
-from ivr.speech.silence import headroom_db, spectrogram
-from ivr.speech.units import BLANK, UNITS
+from ivr.speech.self_check import known_audio
+from ivr.speech.units import BLANK
 from ivr.speech.verdict import Level, Verdict
 from ivr.speech.verifier import Verifier
 
@@ -32,31 +27,21 @@ class Engine:
 
     def __init__(self, phone_models: Path | None = None) -> None:
         folder = phone_models or phone_models_folder()
-        self.calibration = Calibration.load(folder)
-        self._phone_models = PhoneModels(folder)
-        self._encoder = Encoder(encoder_file())
         # Our products are small. More threads would only spin, and double the CPU on two cores.
         self._one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
         with self._one_thread():
-            check_encoder(self._encoder)
+            self._phone_models = PhoneModels(folder)
+        self.calibration = Calibration.load(folder)
         # A turn asks several things of one hearing, and a trial list has many claims about it.
         self._verifiers: WeakKeyDictionary[Hearing, dict[Kind, Verifier]] = WeakKeyDictionary()
         # Loads the kernels and the dictionary now, not while the first caller waits.
         self.verify(self.hear(known_audio()), make_kind("digits"), "1")
 
     def hear(self, audio: Pcm) -> Hearing:
-        seconds = len(audio) / SAMPLE_RATE
-        if seconds > MAX_ANSWER_SECONDS:
+        if len(audio) / SAMPLE_RATE > MAX_ANSWER_SECONDS:
             raise AudioError(f"an answer may last {MAX_ANSWER_SECONDS} s at most")
         with self._one_thread():
-            power, hops = spectrogram(audio)
-            if not len(power):
-                return Hearing(np.zeros((0, UNITS), np.float32), np.zeros(0, np.float32), seconds)
-            layers = self._encoder.encode(power)
-        times = hops[:: HOPS_PER_FRAME // STEPS_PER_FRAME].astype(np.float32) * HOP_SECONDS
-        chances = self._phone_models.chances(layers[-1])
-        times = np.pad(times, (0, len(chances) - len(times)), "edge")
-        return Hearing(chances, times, seconds, layers, headroom_db(power))
+            return self._phone_models.hear(audio)
 
     def has_speech(self, hearing: Hearing) -> bool:
         """False for silence, a cough or passing traffic: less than one phone is to be expected."""

@@ -7,14 +7,13 @@ import numpy as np
 
 from ivr.audio import Floats, Seconds
 
-LAYERS = 8
-WIDTH = 1024
 STEPS_PER_FRAME = 2
 STEP_SECONDS = 0.04
+VOICE_DIMENSIONS = 160
 
 
-def no_layers() -> Floats:
-    return np.zeros((LAYERS + 1, 0, WIDTH), np.float32)
+def _no_voice() -> Floats:
+    return np.zeros((0, VOICE_DIMENSIONS), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +23,12 @@ class Hearing:
     chances: Floats  # [step, unit]: the probability of each unit.
     times: Floats  # [step]: when it starts in the recording, as silences were dropped.
     seconds: Seconds
-    layers: Floats = field(default_factory=no_layers)  # [layer, frame, WIDTH], for the speaker.
+    voice: Floats = field(default_factory=_no_voice)  # [frame, dimension]: speaker embeddings.
     headroom_db: float = 0.0
 
     def light(self) -> "Hearing":
-        """Without the encoder's layers: fifty times smaller, to send between processes."""
-        return replace(self, layers=no_layers())
+        """Without the speaker embeddings, to send between processes."""
+        return replace(self, voice=_no_voice())
 
     @staticmethod
     def join(parts: Sequence["Hearing"]) -> "Hearing":

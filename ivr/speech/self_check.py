@@ -1,6 +1,6 @@
 """int8 arithmetic can overflow without any error on some CPUs, so each start checks it."""
 
-from pathlib import Path
+import json
 
 import numpy as np
 
@@ -9,9 +9,8 @@ from ivr.speech.downloads import ModelError
 from ivr.speech.encoder import Encoder
 from ivr.speech.mel import mel_power
 
-# The first channels of what the float32 model in `transformers` makes of `known_audio`.
-# tests/speech/test_encoder.py checks that it still is.
-EXPECTED = Path(__file__).with_suffix(".npy")
+# The encoder's file notes, under this key, what it makes of `known_audio` in float32.
+EXPECTED = "self_check"
 _LEAST_SIMILARITY = 0.9  # Sound arithmetic gives over 0.97, and an overflow about 0.3.
 
 
@@ -28,11 +27,11 @@ def similarity(a: Floats, b: Floats) -> float:
 
 
 def check_encoder(encoder: Encoder) -> None:
-    expected = np.load(EXPECTED).astype(np.float32)
-    found = encoder.encode(mel_power(known_audio()))[-1, :, : expected.shape[1]]
+    expected = np.array(json.loads(encoder.notes[EXPECTED]), np.float32)
+    found = encoder.encode(mel_power(known_audio())).features
     if not (agreement := similarity(found, expected)) >= _LEAST_SIMILARITY:
         raise ModelError(
             f"the encoder gives wrong results for a known input (similarity {agreement:.2f}). "
-            "Either its file is damaged (delete it from the folder that `ivr models` prints), or "
-            "this CPU or ONNX Runtime computes int8 wrongly."
+            "Either its file is damaged (install ivr again), or this CPU or ONNX Runtime computes "
+            "int8 wrongly."
         )

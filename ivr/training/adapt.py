@@ -6,30 +6,38 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
 from ivr.answers.kind import Kind
 from ivr.audio import read_audio
 from ivr.errors import IvrError
 from ivr.resources import phone_models_folder
-from ivr.speaker.weights import SPEAKER_FILE, model_file
+from ivr.speaker.weights import SCORING_FILE, SPEAKER_FILE, model_file
 from ivr.speech.calibration import Calibration
+from ivr.speech.encoder import ENCODER_FILE, HOPS_PER_FRAME, Encoder
 from ivr.speech.engine import Engine
 from ivr.speech.hearing import Hearing
+from ivr.speech.mel import HOP_SAMPLES
 from ivr.speech.phone_models import HEAD_FILE
 from ivr.speech.spotter import Spotter
 from ivr.speech.trials import Trial, by_recording, hear_file, read_trials
 from ivr.speech.units import likeliest_words
 from ivr.speech.verdict import Decision, Level
-from ivr.training.calibrate import recalibrate
+from ivr.training.batches import POOL_FRAMES, Pools, Source
+from ivr.training.cache import Cache
+from ivr.training.calibrate import examine, recalibrate
 from ivr.training.claims import wrong_claims
 from ivr.training.corpus import Utterance
-from ivr.training.features import FeatureCache
-from ivr.training.folds import Tuning, examine_out_of_fold, fold_folder
-from ivr.training.network import load_network
+from ivr.training.fit import AcousticModel, Schedule, fit
+from ivr.training.folds import fold_folder, hearing_out_of_fold
+from ivr.training.network import load_network, save_network
 
 _FOLDS = 3
-_MIXES = 6
+_FRAME_SAMPLES = HOPS_PER_FRAME * HOP_SAMPLES
 # Gentle, so that the models keep the words that these recordings lack.
-_EPOCHS, _RATE = 3, 1e-4
+_EPOCHS, _RATE = 8, 0.003
 
 
 @dataclass(frozen=True)
@@ -50,22 +58,58 @@ def adapt(recordings: Path, out: Path, work: Path, seed: int = 0) -> Adaptation:
     utterances, missed_before, left_out = _aligned(answers)
     if len({each.fold for each in utterances}) < _FOLDS:
         raise IvrError(f"{recordings}: too few recordings say their expected value")
-    examples = FeatureCache(work / "features", [], [], seed).examples(utterances, "recordings")
-    tuning = Tuning(load_network(current / HEAD_FILE), examples, _EPOCHS, _RATE, seed)
+    tuning = _Tuning(current, utterances, Cache(work / "cache"), seed)
     for fold in map(str, range(_FOLDS)):
         tuning.run(fold_folder(work / "models", fold), without_fold=fold)
     shipped = Calibration.load(current)
     # A recording that says something else could make a "wrong" claim true.
     usable = [trial for trial in answers if trial.place not in left_out]
     trials = [*answers, *_wrong_trials(usable, Random(seed))]
-    examined = examine_out_of_fold(trials, work / "models", shipped.cohorts)
+    examined = examine(trials, hearing_out_of_fold(work / "models"), shipped.cohorts)
     calibration = recalibrate(examined, shipped)
     tuning.run(out)
     calibration.save(out)
-    shutil.copyfile(model_file(), out / SPEAKER_FILE)  # With another, all prints would be outdated.
+    for name in (SPEAKER_FILE, SCORING_FILE):  # With another space, prints would be outdated.
+        shutil.copyfile(model_file(name), out / name)
     scores = calibration.confidences([each.claim for each in examined if each.group == "true"])
     missed_after = int((scores < calibration.levels[Level.STANDARD]).sum())
     return Adaptation(len(answers), missed_before, missed_after, left_out)
+
+
+@dataclass(frozen=True)
+class _Tuning:
+    """Tunes the head alone. The encoder also embeds voices, which must stay as they are."""
+
+    start: Path
+    utterances: Sequence[Utterance]
+    cache: Cache
+    seed: int
+
+    def run(self, folder: Path, without_fold: str | None = None) -> None:
+        source = Source([each for each in self.utterances if each.fold != without_fold], 1)
+        frames = sum(len(each.audio) for each in source.utterances) // _FRAME_SAMPLES
+        pools = Pools([source], [], [], self.seed, min(frames, POOL_FRAMES))
+        schedule = Schedule(_EPOCHS * frames // pools.frames, _RATE)
+        checkpoint = self.cache.path("adapting", self.start, source, self.seed)
+        encoder = _ServedEncoder(self.start / ENCODER_FILE)
+        model = AcousticModel(encoder, load_network(self.start / HEAD_FILE))
+        title = f"without fold {without_fold}" if without_fold else "on all speakers"
+        save_network(fit(model, pools, schedule, checkpoint, title).head, folder / HEAD_FILE)
+        shutil.copyfile(self.start / ENCODER_FILE, folder / ENCODER_FILE)
+
+
+class _ServedEncoder(nn.Module):
+    """The int8 encoder in the place of a trainable one."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._encoder = Encoder(path, normalise=lambda mel: mel)
+
+    def forward(self, mel: Tensor, present: Tensor) -> list[Tensor]:
+        hops = present.sum(dim=(1, 2)) * HOPS_PER_FRAME
+        rows = [self._encoder.encode(row[:end].numpy()) for row, end in zip(mel, hops, strict=True)]
+        parts = zip(*rows, strict=True)
+        return [pad_sequence(list(map(torch.from_numpy, part)), batch_first=True) for part in parts]
 
 
 def _with_folds(recordings: Path) -> list[Trial]:
@@ -97,13 +141,13 @@ def _aligned(answers: Sequence[Trial]) -> tuple[list[Utterance], int, list[str]]
                 continue
             words = _words(hearing, kind, value)
             speaker, fold = trial.columns["speaker"], trial.columns["fold"]
-            utterances.append(Utterance(str(path), read_audio(path), words, speaker, fold, _MIXES))
+            utterances.append(Utterance(read_audio(path), words, speaker, fold))
     return utterances, missed, left_out
 
 
 def _words(hearing: Hearing, kind: Kind, value: str) -> tuple[str, ...]:
     """The value's words, amid the likeliest sounds of whatever else was said."""
-    spotter = Spotter(hearing.chances, kind)
+    spotter = Spotter(hearing, kind)
     spotted = spotter.align(spotter.compile(kind.spoken(value)))
     end = spotted[-1].first_step + len(spotted[-1].columns)
     return (

@@ -3,12 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
+import soxr
+from scipy.fft import next_fast_len
 from scipy.signal import fftconvolve, lfilter
 
-from ivr.audio import SAMPLE_RATE, Floats, Pcm, resample, to_floats, to_pcm
+from ivr.audio import SAMPLE_RATE, Floats, Pcm, to_floats, to_pcm
 from ivr.speech import channel
 
 _AMR_BIT_RATES = [4750, 5900, 7400, 7400, 12200]
+# A few corners, in hertz, since designing a filter takes longer than applying it.
+_LOW_CUTS, _HIGH_CUTS = [150, 230, 300, 300, 370], [3200, 3400, 3400, 3600, 3800]
+
+
+def room_response(random: np.random.Generator) -> Floats:
+    length = int(random.uniform(0.1, 0.5) * SAMPLE_RATE)
+    echoes = random.normal(size=length) * np.exp(-7 * np.arange(length) / length)
+    echoes *= random.uniform(0.1, 0.7) / np.linalg.norm(echoes)
+    echoes[0] = 1
+    return echoes.astype(np.float32)
 
 
 class Augmenter:
@@ -19,10 +31,10 @@ class Augmenter:
         self._talkers = [to_floats(talker) for talker in talkers]
         self._random = random
 
-    def mix(self, speech: Pcm, *, mild: bool = False) -> Pcm:
+    def mix(self, speech: Pcm, *, mild: bool = False, respeed: bool = True) -> Pcm:
         """A harsh mix teaches robustness, and a mild one the detail that tells B from D."""
         random = self._random
-        samples = self._at_speed(to_floats(speech), 0.13)
+        samples = self._at_speed(to_floats(speech), 0.13 * respeed)
         samples = np.pad(samples, random.integers(0, SAMPLE_RATE // 2, size=2))
         if random.random() < 0.15:
             samples = self._in_room(samples)
@@ -61,8 +73,7 @@ class Augmenter:
                 layer = np.sum([self._stretch(self._talkers, length) for _ in range(count)], axis=0)
                 layer = self._in_room(layer)
             elif pick < 0.85:
-                layer = channel.coloured_noise(length, random.uniform(0, 2.5), random)
-                layer = layer * self._swell(length)
+                layer = self._hiss(length, random.uniform(0, 2.5)) * self._swell(length)
             else:
                 layer = self._clatter(length)
             layer = self._coloured(layer)
@@ -72,7 +83,7 @@ class Augmenter:
     def _over_line(self, audio: Pcm, *, mild: bool = False) -> Pcm:
         random = self._random
         if random.random() < 0.8:
-            low, high = random.uniform(150, 380), random.uniform(3200, 3800)
+            low, high = random.choice(_LOW_CUTS), random.choice(_HIGH_CUTS)
             audio = channel.band_limit(audio, low, high, int(random.integers(2, 7)))
         pick = random.random() * (1.6 if mild else 1)
         if pick < 0.35:
@@ -90,7 +101,8 @@ class Augmenter:
 
     def _at_speed(self, samples: Floats, spread: float) -> Floats:
         """Changes pitch and formants with the speed, which passes for another speaker."""
-        return resample(samples, round(50 * self._random.uniform(1 - spread, 1 + spread)), 50)
+        speed = self._random.uniform(1 - spread, 1 + spread)
+        return np.asarray(soxr.resample(samples, round(50 * speed), 50, "MQ"), np.float32)
 
     def _coloured(self, samples: Floats) -> Floats:
         """A random tilt and resonance, as of another microphone."""
@@ -100,11 +112,11 @@ class Augmenter:
         return np.asarray(lfilter([1, random.uniform(-0.6, 0.6)], poles, samples), np.float32)
 
     def _in_room(self, samples: Floats) -> Floats:
-        length = int(self._random.uniform(0.1, 0.5) * SAMPLE_RATE)
-        echoes = self._random.normal(size=length) * np.exp(-7 * np.arange(length) / length)
-        echoes *= self._random.uniform(0.1, 0.7) / np.linalg.norm(echoes)
-        echoes[0] = 1
+        echoes = room_response(self._random)
         return np.asarray(fftconvolve(samples, echoes)[: len(samples)], np.float32)
+
+    def _hiss(self, length: int, slope: float) -> Floats:
+        return channel.coloured_noise(next_fast_len(length, True), slope, self._random)[:length]
 
     def _swell(self, length: int) -> Floats:
         """A slowly changing gain, as of passing traffic."""
@@ -115,7 +127,7 @@ class Augmenter:
     def _clatter(self, length: int) -> Floats:
         """Knocks, clinks and horns over a little hiss."""
         random = self._random
-        sound = channel.coloured_noise(length, 1, random) * np.float32(0.1)
+        sound = self._hiss(length, 1) * np.float32(0.1)
         for start in random.integers(length, size=1 + 2 * length // SAMPLE_RATE):
             time = np.arange(min(length - start, SAMPLE_RATE)) / SAMPLE_RATE
             pitch = random.uniform(200, 3000)

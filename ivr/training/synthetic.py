@@ -26,7 +26,6 @@ VOICES = (
 )
 
 _KIND_SHARES = {"digits": 5, "date": 6, "code": 3, "name": 2, "amount": 1, "yes_no": 0.5}
-_MIXES = 2
 
 # A word as the synthesiser should read it, and as the lexicon knows it.
 Word = tuple[str, str]
@@ -48,19 +47,17 @@ def synthetic_answers(count: int, cache: Path, seed: int) -> list[Utterance]:
             write_wav(path, synthesize(text.rstrip(",") + ".", voice, random.uniform(0.8, 1.25)))
             path.with_suffix(".txt").write_text("\n".join(label for _, label in words))
         labels = tuple(path.with_suffix(".txt").read_text().splitlines())
-        utterances.append(
-            Utterance(f"synthetic/{path.name}", read_audio(path), labels, voice, "", _MIXES)
-        )
+        utterances.append(Utterance(read_audio(path), labels, voice))
     return utterances
 
 
 def _script(random: Random, dictionary: list[str]) -> list[Word]:
     pick = random.random()
-    if pick < 0.11:
+    if pick < 0.22:
         words = random.choices(ascii_uppercase, k=random.randint(2, 8))
-    elif pick < 0.76:
+    elif pick < 0.64:
         words = [word.title() for word in random.choices(dictionary, k=random.randint(1, 3))]
-    elif pick < 0.78:
+    elif pick < 0.66:
         words = sample_words(wordings(random.choice(list(Command))), random)
     else:
         (name,) = random.choices(list(_KIND_SHARES), list(_KIND_SHARES.values()))

@@ -69,7 +69,7 @@ def test_a_damaged_model_is_named(tmp_path):
     path = tmp_path / "speaker.npz"
     path.write_bytes(model_file().read_bytes()[:1000])
     with pytest.raises(IvrError, match=r"speaker\.npz is not a speaker model"):
-        VoiceModel.load(path)
+        VoiceModel.load(tmp_path)
 
 
 def test_real_speakers_are_told_apart_on_both_lines(engine, corpus):

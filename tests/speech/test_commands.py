@@ -103,9 +103,9 @@ def test_score_keeps_every_row_and_column_and_hears_each_file_once(
 
 
 def test_models_travel_in_a_folder(ivr, tmp_path, monkeypatch):
-    from ivr.speech.downloads import ENCODER_NAME
+    from ivr.speech.downloads import PROMPT_VOICE
 
     assert ivr("models", "--to", tmp_path / "carried").exit_code == 0
     monkeypatch.setenv("IVR_CACHE", str(tmp_path / "offline"))
     assert ivr("models", "--from", tmp_path / "carried").exit_code == 0
-    assert (tmp_path / "offline" / "models" / ENCODER_NAME).is_file()
+    assert (tmp_path / "offline" / "models" / f"{PROMPT_VOICE}.onnx").is_file()

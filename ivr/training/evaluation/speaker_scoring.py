@@ -5,9 +5,8 @@ from pathlib import Path
 
 from ivr.audio import Channel
 from ivr.errors import IvrError
-from ivr.speaker.model import VoiceModel, voice_model
+from ivr.speaker.model import VoiceModel
 from ivr.speaker.recordings import Recordings, read_speaker_trials
-from ivr.speaker.weights import SPEAKER_FILE
 from ivr.speech.engine import Engine
 from ivr.training.evaluation.results import Result, Row
 from ivr.training.evaluation.scoring import by_fold
@@ -19,7 +18,7 @@ def score_speakers(
     trials = dict(zip(rows, read_speaker_trials(table)[1], strict=True))
     results = {}
     for folder, some in by_fold(rows, folds).items():
-        model = VoiceModel.load(folder / SPEAKER_FILE) if folder else voice_model()
+        model = VoiceModel.load(folder)
         comparisons = Recordings(Engine(folder), model, channel).score(
             [trials[row] for row in some]
         )

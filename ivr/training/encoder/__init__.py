@@ -1,0 +1,1 @@
+"""Makes our small encoder from the first layers of Parakeet."""
