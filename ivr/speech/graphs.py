@@ -56,7 +56,7 @@ def emissions(hearing: Hearing) -> Chances:
     # One word holds neither a break nor the start of another.
     columns[middles, ANY_REST] *= 1 - (1 - _BOUNDARY_DOUBT**2) * weights
     columns[:, ANY_REST] *= 1 - (1 - _BOUNDARY_DOUBT) * hearing.chances[:, STARTING].sum(axis=1)
-    return columns + _FLOOR
+    return np.asarray(columns + _FLOOR)
 
 
 @lru_cache
@@ -89,7 +89,8 @@ def compile_grammar(
     Each word ends in an optional pause, except those that lead to the state `unpaused_into`. In a
     large loop the pause is better put after that state, as words that wait in it cannot be pruned.
     """
-    arcs, chains, words, weights = [], [], [], []
+    arcs, chains, weights = [], [], []
+    words: list[int] = []
     states = 0
     for arc in grammar.arcs:
         if arc.word:

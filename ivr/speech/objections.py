@@ -27,6 +27,7 @@ class Objections:
         self._said = [word.word for word in value]
         self._before, self._after = talk.beside(value)
         self._within = talk.words[len(self._before) : len(talk.words) - len(self._after)]
+        self._overlapping = [word for word in self._before if word.end_step > value[0].first_step]
 
     def nearest_clauses(self) -> tuple[int, int]:
         """How many words the clause before the value has, and the one after it.
@@ -82,7 +83,7 @@ class Objections:
             and not self._kind.open_vocabulary
             and any(
                 word.text in self._roles.sayings and not set(word.text.split()) <= set(self._said)
-                for word in self._within
+                for word in self._overlapping + self._within
             )
         )
 
@@ -117,7 +118,9 @@ class Objections:
         elif len(after) > _REACH and after[0].opens and not after[0].closes:
             markers -= _SENTENCE_OPENERS
         return any(
-            word.text in markers and not word.is_doubtful and not word.text.endswith("sorry")
+            word.text in markers
+            and not (word.is_doubtful and word.opens)
+            and not word.text.endswith("sorry")
             for word in after[:1]
         )
 

@@ -182,10 +182,9 @@ def any_value(kind: Kind) -> WordGraph:
 
 @lru_cache(maxsize=256)
 def whole_value(kind: Kind) -> WordGraph | None:
-    grammar = kind.complete()
-    return grammar and compile_grammar(
-        grammar, kind.locale, _UNLISTED_WORD_COST, _RIVALS_BEAM, _WORD_COST
-    )
+    if not (grammar := kind.complete()):
+        return None
+    return compile_grammar(grammar, kind.locale, _UNLISTED_WORD_COST, _RIVALS_BEAM, _WORD_COST)
 
 
 @lru_cache(maxsize=1024)

@@ -85,11 +85,11 @@ class Talk:
         # One word, such as "help", may be a part of any sentence, so it must end a clause.
         said = {
             word.text
-            for word, following in pairwise([*self.words, None])
+            for word, following in pairwise(self.words + self.words[-1:])
             if word.closes
             or " " in word.text
             or word.text in self.roles.corrections
-            or (following and following.text == "please")
+            or following.text == "please"
         }
         return next((each for each in Command if said & self.roles.commands[each]), None)
 

@@ -47,6 +47,7 @@ def test_a_value_is_spotted_in_talk(engine, hear, kind, said, right, wrong):
         (ZIP, "Nine four one one seven, or else three eight two five six.", ["94117", "38256"]),
         (CHOICE, "Anything but savings.", ["savings"]),
         (YES_NO, "That isn't right.", ["yes"]),
+        (YES_NO, "I don't know.", ["no"]),
         (YES_NO, "I have no idea.", ["no"]),
         (NAME, "Try Henderson, or maybe Williams.", ["Henderson", "Williams"]),
         (PHRASE, "salt lake city", ["salt lake", "lake city"]),
