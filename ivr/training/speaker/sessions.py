@@ -25,7 +25,7 @@ class Session:
 
     def record(self, speech: Pcm) -> Pcm:
         random = self._random
-        samples: Floats = fftconvolve(np.pad(to_floats(speech), SAMPLE_RATE // 5), self._response)
+        samples = fftconvolve(np.pad(to_floats(speech), SAMPLE_RATE // 5), self._response)
         samples /= 2 * np.abs(samples).max() + 1e-6
         audio = channel.band_limit(to_pcm(samples))
         noise = to_floats(channel.band_limit(to_pcm(self._noises.noise(len(audio)) / 20)))
