@@ -111,8 +111,12 @@ class Objections:
     def _is_retracted(self) -> bool:
         after, markers = self._after, self._roles.retractions | self._roles.corrections
         if isinstance(self._kind, YesNo):  # Any "no" soon after a yes will do, however blurred.
-            is_yes = not agree("no", self._said)
-            return is_yes and any(word.text in self._roles.retractions for word in after[:_REACH])
+            takes_back = any(word.text in self._roles.retractions for word in after[:_REACH])
+            denies = any(
+                word.text in self._roles.denials and (word.closes or not word.opens)
+                for word in self._within + after[:1]
+            )
+            return (takes_back or denies) and not agree("no", self._said)
         if after and after[0].text in ("that", "it", "but"):
             after = after[1:]
         elif len(after) > _REACH and after[0].opens and not after[0].closes:

@@ -48,6 +48,7 @@ def test_a_value_is_spotted_in_talk(engine, hear, kind, said, right, wrong):
         (CHOICE, "Anything but savings.", ["savings"]),
         (YES_NO, "That isn't right.", ["yes"]),
         (YES_NO, "I don't know.", ["no"]),
+        (YES_NO, "I guess not.", ["yes"]),
         (YES_NO, "I have no idea.", ["no"]),
         (NAME, "Try Henderson, or maybe Williams.", ["Henderson", "Williams"]),
         (PHRASE, "salt lake city", ["salt lake", "lake city"]),
