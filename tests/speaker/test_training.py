@@ -16,15 +16,15 @@ from ivr.training.speaker.sessions import Session
 from ivr.training.speaker.takes import Take
 from ivr.training.speaker.train import train_on
 
-# What a microphone does, in a few directions, is far greater than what sets voices apart.
-MICROPHONE = 3 * np.random.default_rng(0).normal(size=(4, VOICE_DIMENSIONS))
+# What a microphone does, in a few directions, is four times what sets voices apart.
+MICROPHONE = np.random.default_rng(0).normal(size=(4, VOICE_DIMENSIONS))
 
 
 def invented_takes(numbers):
     for number in numbers:
         random = np.random.default_rng(number)
         voice = random.normal(size=VOICE_DIMENSIONS) / 2
-        for session in range(2):
+        for session in range(4):
             heard = voice + random.normal(size=len(MICROPHONE)) @ MICROPHONE
             for piece in range(5):
                 rows = (heard + random.normal(size=(3, VOICE_DIMENSIONS))).astype("f4")
