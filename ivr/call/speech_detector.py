@@ -114,7 +114,7 @@ class SpeechDetector:
 
     def audio(self, start: Frames, end: Frames) -> Pcm:
         """What the caller said between two frames, without our echo."""
-        if start >= self._last_echo:
+        if max(start, 0) >= self._last_echo:  # The pre-roll can reach back before the call.
             return self._cut(self._heard, start, end)
         context, overlap_end = start - _ECHO_CONTEXT, min(self._last_echo, end)
         clean = cancel_echo(

@@ -215,7 +215,7 @@ def test_errors_have_one_form_and_repeat_no_answer(site):
 
 
 @pytest.mark.parametrize(("error", "status"), [(StoreError, 503), (ZeroDivisionError, 500)])
-@pytest.mark.parametrize(("part", "method"), [("tokens", "find"), ("calls", "page")])
+@pytest.mark.parametrize(("part", "method"), [("tokens", "find"), ("calls", "listing")])
 def test_our_own_faults_tell_nothing_of_the_inside(site, monkeypatch, part, method, error, status):
     def fail(*_, **__):
         raise error("/secret/place")
