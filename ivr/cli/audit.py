@@ -41,7 +41,8 @@ def command(
 
     _listing.check(since, until, as_json, as_csv)
     with Store.open(data, create=False) as store:
-        (store.audit.note_export if as_csv else store.audit.note_view)("audit log", account)
+        note = store.audit.note_export if as_csv or as_json else store.audit.note_view
+        note("audit log", account)
         period = Period(since, until)
         listing = store.audit.listing(account=account, actor=actor, action=action, period=period)
         usual = None if as_json or as_csv or since or until else _listing.SCREENFUL

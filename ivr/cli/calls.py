@@ -54,7 +54,11 @@ def command(
                 raise click.ClickException(f"{store.name} has no call {wanted}.")
             return call
 
-        note = store.audit.note_export if as_csv else store.audit.note_view
+        note = (
+            store.audit.note_export
+            if as_csv or (as_json and not call_id)
+            else store.audit.note_view
+        )
         pages: Iterable[list[CallRecord]]
         if call_id:
             pages = [[one := find(call_id)]]

@@ -34,8 +34,9 @@ from ivr.store.schema import (
 from ivr.store.vault import Vault
 
 _SQLITE_MARK = b"SQLite format 3\0"
-# Going back in time must not undo a revoked token, a withdrawn consent or a counted guess.
-_NEVER_ROLLED_BACK = (tokens, voiceprints, attempts, calling_numbers)
+# Going back in time must not undo a revoked token, a withdrawn consent, a counted guess or the
+# use of a signature, which is noted among the uploads.
+_NEVER_ROLLED_BACK = (tokens, voiceprints, attempts, calling_numbers, uploads)
 
 
 def back_up(database: Database, file: Path) -> None:
@@ -110,6 +111,8 @@ def _carry_over(store: Database, backup: Database, ring: KeyRing) -> None:
     if theirs.key.id != ours.key.id == ring.newest().id:
         sum(rotate(then))
     _copy_tables(store, backup, _NEVER_ROLLED_BACK)
+    with backup.write() as connection:  # Attempts in progress end with a restore.
+        connection.execute(delete(uploads).where(~uploads.c.taken))
 
 
 def _merge_audit_logs(store: Database, backup: Database) -> None:

@@ -21,7 +21,7 @@ class Tickets:
             add = transaction.insert(uploads).values(
                 id_hash=hashed,
                 sealed=transaction.cipher.seal(data, "upload", hashed),
-                taken=False,
+                taken=not data,  # It only marks its name as used, and so outlasts a restore.
                 expires_at=transaction.now + lifetime,
             )
             counting = add.on_conflict_do_nothing().execution_options(preserve_rowcount=True)

@@ -38,6 +38,14 @@ def test_a_restore_undoes_no_revocation_deletion_or_lock(store, data, tmp_path):
     assert store.attempts.standing("123456").locked
 
 
+def test_a_used_signature_stays_used_after_a_restore(backend, open_store, data, tmp_path):
+    store = open_store()
+    back_up(store.vault.database, tmp_path / "backup")
+    assert store.tickets.put("signature", 30 * 86_400)
+    restore(tmp_path / "backup", data, replace=True)
+    assert not store.tickets.put("signature", 30 * 86_400)
+
+
 def test_a_restore_brings_back_no_retired_key(backend, open_store, data, tmp_path, monkeypatch):
     old, new = new_key(), new_key()
     monkeypatch.setenv("IVR_KEY", old)

@@ -264,8 +264,7 @@ def test_the_owner_is_verified_by_voice_and_reaches_the_agent_with_a_reference(s
 def test_an_impostor_reaches_no_one(site, calls, route):
     caller = calls[route, "impostor"]
     spoken = [turn.decision for turn in record_of(site, caller).turns if turn.mode == "voice"]
-    assert spoken
-    assert (caller.rung, "accept" in spoken) == ([], False)
+    assert (caller.rung, spoken, record_of(site, caller).outcome) == ([], ["reject"], "rejected")
 
 
 @by_each_route

@@ -28,7 +28,8 @@ class Session:
         samples = fftconvolve(np.pad(to_floats(speech), SAMPLE_RATE // 5), self._response)
         samples /= 2 * np.abs(samples).max() + 1e-6
         audio = channel.band_limit(to_pcm(samples))
-        noise = to_floats(channel.band_limit(to_pcm(self._noises.noise(len(audio)) / 20)))
+        noise = self._noises.noise(len(audio)) / np.float32(20)
+        noise = to_floats(channel.band_limit(to_pcm(noise)))
         snr_db = random.uniform(12, 22) if self._mobile else random.uniform(30, 50)
         audio = channel.add_noise(audio, noise, snr_db, random)
         if not self._mobile:
