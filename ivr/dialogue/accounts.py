@@ -61,7 +61,7 @@ class Accounts:
             tell_lock = "never"
         elif not counted:
             tell_lock = "now" if all_locked else "when_met"
-        elif locked & {counted[0], *watched} and (all_locked or not profiles):
+        elif locked & {counted[0], *watched}:
             tell_lock = "now"
         elif counted[-1] in locked and len(counted) > 1:
             tell_lock = "on_failure"

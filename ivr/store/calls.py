@@ -142,8 +142,6 @@ class Calls:
         Returns False if the call had an outcome already. `turns` and `accepted` make up for an
         `add_turn` or a `settle` that failed. Whoever stops waiting for this sets `withdrawn`.
         """
-        # Let go first: if the write fails, the call is later closed as an orphan.
-        self._held.discard(call_id)
         with self._vault.write() as transaction:
             call = _locked(transaction, call_id)
             if call.outcome is None:
@@ -157,7 +155,9 @@ class Calls:
             _count_change(transaction, call)
             if withdrawn and withdrawn.is_set():
                 raise StoreError("The outcome came too late to be recorded.")
-            return call.outcome is None
+        # Held until now: closed as an orphan meanwhile, it would cost its owner a try.
+        self._held.discard(call_id)
+        return call.outcome is None
 
     def get(self, call_id: str) -> CallRecord | None:
         with self._vault.read() as transaction:

@@ -236,3 +236,20 @@ def test_what_finds_an_account_is_never_a_question(key):
     written = {"name": "x", "identify": {key: [QUESTIONS[1]]}, "questions": QUESTIONS}
     [(_, message)] = broken_rules(Dialogue.model_validate(written))
     assert "proves nothing" in message
+
+
+@pytest.mark.parametrize(("account", "keys"), [(DEE, "6660931"), ("MN70931", "6670931")])
+def test_a_lock_that_outlasts_another_is_told_alike_for_any_account(store, clock, account, keys):
+    store.profiles.put(DEE, {"birth_date": BORN[DEE], "pin": PIN, "zip": "60614", "ssn4": "3958"})
+    dialogue = members()
+
+    def fail(times, *turns):
+        return [Call(dialogue, store, "2", *turns, WRONG) for _ in range(times)][-1]
+
+    fail(4, keys)
+    fail(1, *spelled(account))
+    clock.now += 600
+    fail(4, *spelled(account))
+    clock.now += 360
+    last = fail(1, *spelled(account))
+    assert (last.outcome, last.all(do.Compare)) == ("locked", [])

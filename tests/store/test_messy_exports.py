@@ -181,6 +181,17 @@ def test_accounts_may_have_letters(load, identify):
     assert "Column" not in output
 
 
+def test_a_lettered_account_with_a_space_is_no_footer(load):
+    text = "account,pin\nXJB123456789,4071\nXJB 223456789,5082\nXJB 323456789,6093\n"
+    assert len(load(text, dialogue=None)[1]) == 3
+
+
+def test_a_long_file_s_count_is_never_an_account(load):
+    rows = HEADER + "".join(f"{700_000 + n}{ANN[6:]}" for n in range(1200))
+    assert "looks like a count" in load(f"{rows}1201,,,\n")[0]
+    assert len(load(f'{rows}"1,200",,,\n')[1]) == 1200
+
+
 IN_PARTS = DIALOGUE.replace(
     "{length: 6}",
     "{parts: [{field: sort_code, length: 6, prompt: A}, {field: number, length: 8, prompt: B}]}",

@@ -9,6 +9,7 @@ from ivr.tables import Row, Table, column_name
 _TOTAL = re.compile(r"((grand|sub)? ?totals?|sum|count|rows|records|trailer):?", re.IGNORECASE)
 _WORDS = re.compile(r"[^\W\d]{3}[ :]|[ (][a-z]{3}|^\D*$")
 _ACCOUNT = re.compile(r"[\w./-]*\d[\w./-]*")
+_SPACED_ACCOUNT = re.compile(r"[^\W\d]+( \w*\d\w*)+")
 
 
 def customer_rows(table: Table, place: int, remarks: Remarks, problems: Problems) -> Iterator[Row]:
@@ -48,11 +49,13 @@ def customer_rows(table: Table, place: int, remarks: Remarks, problems: Problems
     if last is None:
         return
     account = last.cells[place].strip()
-    is_count, is_short = account == str(count), count and len(account) < shortest - 2
     has_values = "".join(last.cells).strip() != account
-    if not has_values and account.isdecimal() and (is_count or is_short):
+    number = re.sub(r"[,. ]", "", account)
+    is_count, is_short = number == str(count), count and len(number) < shortest - 2
+    is_bare_number = number.isdecimal() and not has_values
+    if is_bare_number and (is_count or is_short):
         remarks.add("left out a count of the rows", last.number)
-    elif is_count and is_short:
+    elif (is_count and is_short) or (is_bare_number and count and len(number) < shortest):
         problems.add(last.number, heading, "this looks like a count of the rows: delete the row")
     elif table.source.ends_mid_line and last is row and _lacks_digits(last.cells[-1], endings):
         raise table.cut_off(last.number)
@@ -73,6 +76,8 @@ def _is_text(row: Row, place: int) -> bool:
     """A line of words, which a comma may have split in two. It has no account."""
     first, *others = (cell.strip() for cell in row.cells)
     if not _WORDS.search(first) or re.match(rf"{_ACCOUNT.pattern}[;,|\t]", first):
+        return False
+    if place == 0 and _SPACED_ACCOUNT.fullmatch(first) and others and all(others):
         return False
     # One word in the account's column may be a user name.
     may_be_split = place == 0 and (" " in first or ":" in first)
