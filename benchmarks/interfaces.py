@@ -194,7 +194,7 @@ def browser(url, token):
 
     pages = {
         "opening the console": (f"#token={token}", ".outcomes"),
-        "charts of 30 days": ("#/overview?hours=720", "text=By the day"),
+        "charts of 30 days": ("#/overview?period=30d", "text=By the day"),
         "rejected calls": ("#/calls?outcome=rejected", "text=Older"),
         "an account": (f"#/accounts?account={account(7)}", "text=Recent calls"),
     }

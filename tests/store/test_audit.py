@@ -28,7 +28,9 @@ BANK = DIALOGUES / "bank"
 AUDITED = [
     ("audit", [], "view", None),
     ("audit", ["--csv"], "export", None),
+    ("audit", ["--json"], "export", None),
     ("calls", [], "view", None),
+    ("calls", ["--json"], "export", None),
     ("calls", ["call"], "view", "123456"),
     ("calls", ["--csv", "--account", "123456"], "export", "123456"),
     ("profiles list", [], "view", None),

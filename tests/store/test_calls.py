@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from sqlalchemy import text
 
@@ -137,3 +139,15 @@ def test_servers_share_the_outbox_and_take_over_a_lost_delivery(store, open_stor
     clock.now += 25
     assert {d.id for d in store.outbox.claim(9, lease=60)} == {d.id for d in lost}
     assert store.outbox.count() == 5
+
+
+def test_a_call_whose_outcome_waits_for_the_store_is_not_taken_for_lost(store, clock):
+    place(store, "a")
+    too_late = threading.Event()
+    too_late.set()
+    with pytest.raises(StoreError):
+        store.calls.finish("a", Outcome.ERROR, withdrawn=too_late)
+    clock.now += 600
+    store.housekeep()
+    assert store.calls.finish("a", Outcome.ERROR, {"reason": "store"})
+    assert store.calls.get("a").details == {"reason": "store"}
