@@ -48,7 +48,7 @@ def account(number: int) -> str:
 
 
 def phone(number: int) -> str:
-    digits = str(2 * 10**9 + number * 1_234_567 % (7 * 10**9))
+    digits = str(2_135_550_142 + number * 1_234_567 % (7 * 10**9))
     return f"({digits[:3]}) {digits[3:6]}-{digits[6:]}"
 
 
@@ -56,9 +56,11 @@ def table(rows: int) -> Iterator[list[str]]:
     random = Random()
     yield ["Account", "Birth Date", "ZIP", "Phone", "Surname"]
     for number in range(rows):
-        born = datetime.date(1935, 1, 1) + datetime.timedelta(random.randrange(70 * 365))
-        zip_code, name = random.randrange(1000, 99999), "".join(random.choices(SYLLABLES, k=3))
-        yield [account(number), f"{born:%m/%d/%Y}", f"{zip_code:05}", phone(number), name.title()]
+        # These days and this ending keep out placeholders, such as 1970-01-01 and 12345.
+        born = datetime.date(random.randrange(1935, 2005), random.randint(1, 12), 13 + number % 15)
+        zip_code = f"{random.randrange(10, 1000):03}72"
+        name = "".join(random.choices(SYLLABLES, k=3))
+        yield [account(number), f"{born:%m/%d/%Y}", zip_code, phone(number), name.title()]
 
 
 def write_table(path: Path, rows: int) -> None:
