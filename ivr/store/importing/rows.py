@@ -50,12 +50,12 @@ def customer_rows(table: Table, place: int, remarks: Remarks, problems: Problems
         return
     account = last.cells[place].strip()
     has_values = "".join(last.cells).strip() != account
-    number = re.sub(r"[,. ]", "", account)
-    is_count, is_short = number == str(count), count and len(number) < shortest - 2
-    is_bare_number = number.isdecimal() and not has_values
+    digits = re.sub(r"[,. ]", "", account)
+    is_count, is_short = digits == str(count), count and len(digits) < shortest - 2
+    is_bare_number = digits.isdecimal() and not has_values
     if is_bare_number and (is_count or is_short):
         remarks.add("left out a count of the rows", last.number)
-    elif (is_count and is_short) or (is_bare_number and count and len(number) < shortest):
+    elif (is_count and is_short) or (is_bare_number and count and len(digits) < shortest):
         problems.add(last.number, heading, "this looks like a count of the rows: delete the row")
     elif table.source.ends_mid_line and last is row and _lacks_digits(last.cells[-1], endings):
         raise table.cut_off(last.number)
